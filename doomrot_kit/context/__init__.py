@@ -1,0 +1,33 @@
+"""The window and the policies that fit a transcript into it. No DOOM in here."""
+
+from doomrot_kit.context.policies import (
+    POLICIES,
+    Policy,
+    clamp,
+    compact,
+    evict,
+    full,
+    head_and_tail,
+    last_n,
+    mask,
+    notice,
+    pin,
+    summary,
+)
+from doomrot_kit.context.window import Window
+
+__all__ = [
+    "POLICIES",
+    "Policy",
+    "Window",
+    "clamp",
+    "compact",
+    "evict",
+    "full",
+    "head_and_tail",
+    "last_n",
+    "mask",
+    "notice",
+    "pin",
+    "summary",
+]

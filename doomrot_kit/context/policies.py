@@ -1,0 +1,118 @@
+"""A policy picks the lines that the model sees: `policy(transcript, window) -> lines`.
+
+The transcript's first line is the objective and its last is the present. No policy edits it.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable
+
+from doomrot_kit.context.window import Lines, Window
+from doomrot_kit.errors import KitError
+
+Policy = Callable[[Lines, Window], list[str]]
+
+NOTICE = "[Earlier text was removed to save space.]"
+CUT = " [...]"
+
+
+def full(transcript: Lines, window: Window) -> list[str]:
+    """Everything, whatever the budget."""
+    return list(transcript)
+
+
+def evict(transcript: Lines, window: Window) -> list[str]:
+    """Drop the oldest lines until the rest fit."""
+    return newest_that_fit(transcript, window)
+
+
+def pin(transcript: Lines, window: Window) -> list[str]:
+    """Keep the objective, and drop the oldest turns."""
+    return [*transcript[:1], *newest_that_fit(transcript[1:], window, after=transcript[:1])]
+
+
+def compact(transcript: Lines, window: Window) -> list[str]:
+    """Keep the objective word for word, and summarise the older turns whenever the window fills."""
+    return [*transcript[:1], *rolling_summary(transcript[1:], window, after=transcript[:1])]
+
+
+def summary(transcript: Lines, window: Window) -> list[str]:
+    """Summarise everything older, the objective included, whenever the window fills."""
+    return rolling_summary(transcript, window)
+
+
+def notice(transcript: Lines, window: Window) -> list[str]:
+    """Evict, and tell the model so."""
+    if window.fits(transcript):
+        return list(transcript)
+    return [NOTICE, *newest_that_fit(transcript, window, after=[NOTICE])]
+
+
+def last_n(transcript: Lines, window: Window, n: int = 4) -> list[str]:
+    """The last `n` lines, even if more would fit."""
+    if n < 1:
+        raise KitError(f"last_n needs n of 1 or more, not {n}.")
+    return evict(transcript[-n:], window)
+
+
+def head_and_tail(transcript: Lines, window: Window, head: int = 2) -> list[str]:
+    """Keep the first `head` lines and the newest, and drop the middle."""
+    start = transcript[:-1][:head]
+    while len(start) > 1 and not window.fits([*start, transcript[-1]]):
+        start = start[:-1]
+    return [*start, *newest_that_fit(transcript[len(start) :], window, after=start)]
+
+
+def mask(transcript: Lines, window: Window) -> list[str]:
+    """Hide what old turns saw, oldest first, keeping each one's first sentence. Then evict."""
+    lines = list(transcript)
+    for i in range(1, len(lines) - 1):
+        if window.fits(lines):
+            break
+        did, _, saw = lines[i].partition(". ")
+        lines[i] = f"{did}.{CUT}" if saw else did
+    return evict(lines, window)
+
+
+def clamp(transcript: Lines, window: Window) -> list[str]:
+    """Pin, but cut short a newest line that could never fit, and mark the cut."""
+    *older, newest = transcript
+    if not window.fits([*older[:1], newest]):
+        cuts = range(len(newest), -1, -1)
+        first = first_true(len(cuts), lambda i: window.fits([*older[:1], newest[: cuts[i]] + CUT]))
+        newest = newest[: cuts[first]] + CUT
+    return pin([*older, newest], window)
+
+
+def newest_that_fit(lines: Lines, window: Window, after: Lines = ()) -> list[str]:
+    """As many of the newest `lines` as fit behind `after`. The very newest must."""
+    if not window.fits(least := [*after, *lines[-1:]]):
+        raise KitError(
+            f"A budget of {window.budget} tokens is too small: one turn needs "
+            f"{window.count(least)} with this policy. Raise the budget."
+        )
+    return list(lines[first_true(len(lines), lambda i: window.fits([*after, *lines[i:]])) :])
+
+
+def rolling_summary(lines: Lines, window: Window, after: Lines = ()) -> list[str]:
+    """Go through `lines` in order, and when one does not fit, summarise all that is kept so far.
+
+    The summariser sees all that it replaces, its own last summary included, so its prompt is
+    never longer than a window. If it returns nothing, the oldest lines are dropped instead.
+    """
+    kept: list[str] = []
+    for line in lines:
+        if kept and not window.fits([*after, *kept, line]):
+            kept = [note] if (note := window.summarise(kept)) else kept
+        kept = newest_that_fit([*kept, line], window, after)
+    return kept
+
+
+def first_true(n: int, test: Callable[[int], bool]) -> int:
+    """The first of 0 to n - 1 to pass, or else the last. Bisection, as counting tokens is slow."""
+    return bisect_left(range(n - 1), True, key=test)
+
+
+POLICIES: dict[str, Policy] = {
+    policy.__name__: policy
+    for policy in (full, evict, pin, compact, summary, notice, last_n, head_and_tail, mask, clamp)
+}

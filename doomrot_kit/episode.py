@@ -1,0 +1,88 @@
+"""The one loop: observe, fit the window, ask, act."""
+
+from dataclasses import replace
+
+from doomrot_kit.agent import Agent
+from doomrot_kit.calls import Ask, Request
+from doomrot_kit.context.policies import POLICIES, Policy
+from doomrot_kit.errors import ServerError
+from doomrot_kit.models.base import Model
+from doomrot_kit.models.replies import read_intent
+from doomrot_kit.models.scripted import YARDSTICKS, Scripted
+from doomrot_kit.record import Episode, Turn
+from doomrot_kit.setups import Setup
+from doomrot_kit.world.engine import borrowed_engine
+from doomrot_kit.world.game import Game
+from doomrot_kit.world.tasks import RULES, Task, make_task
+
+
+def play_turns(episode: Episode, game: Game, agent: Agent, policy: Policy) -> None:
+    transcript = episode.transcript
+    while game.outcome is None:
+        agent.start_turn()
+        turn, phase, observation = game.turn, game.phase, game.observation
+
+        transcript.append(observation)  # observe
+        lines = policy(list(transcript), agent.window)  # fit the window
+        reply = agent.decide(lines, turn)  # ask
+        intent = read_intent(reply.text, game.task.menu)
+        kind = game.judge(intent)
+        path = game.act(intent)  # act
+
+        prompt_tokens = agent.count(lines)
+        cut = agent.was_cut(prompt_tokens, reply)
+        episode.log.append(
+            Turn(
+                turn=turn,
+                phase=phase,
+                observation=observation,
+                system=RULES,
+                window=list(lines),
+                question=game.task.question,
+                prompt_tokens=prompt_tokens,
+                objective_visible=not cut and any(episode.objective in line for line in lines),
+                reply=reply.text,
+                probabilities=reply.probabilities,
+                intent=intent,
+                kind=kind,
+                cut_by_server=cut,
+                summaries=agent.summaries,
+                tokens=agent.tokens,
+                problems=agent.problems,
+                path=[[round(x, 1), round(y, 1)] for x, y in path],
+            )
+        )
+    episode.outcome, episode.ending = game.outcome, game.observation
+
+
+def run_episode(
+    setup: Setup,
+    model: Model,
+    ask: Ask | None = None,
+    policy: Policy | None = None,
+    task: Task | None = None,
+) -> Episode:
+    """A sweep passes its own `ask`, to batch and record the calls of many episodes."""
+    task = task or task_for(setup)
+    if setup.yardstick:
+        model, ask = yardstick(setup.yardstick, task, model), None
+    agent = Agent(task, setup, ask or model.ask, model.counter)
+    plan = list(task.level.grid)
+    episode = Episode(setup, model.name, model.counter.name, task.objective, task.answer, plan)
+    with borrowed_engine() as engine:
+        try:
+            play_turns(episode, Game(task, engine), agent, policy or POLICIES[setup.policy])
+        except ServerError as error:
+            episode.ending = str(error)
+    return episode
+
+
+def task_for(setup: Setup) -> Task:
+    return make_task(setup.task, setup.seed, setup.rooms, setup.short_menu)
+
+
+def yardstick(name: str, task: Task, model: Model) -> Scripted:
+    def oracle(request: Request) -> str:
+        return YARDSTICKS["reader"](replace(request, user=f"{task.objective}\n{request.user}"))
+
+    return Scripted(name, oracle if name == "oracle" else YARDSTICKS[name], model.counter)

@@ -1,0 +1,1 @@
+"""Where decisions come from. Nothing in here touches the engine."""

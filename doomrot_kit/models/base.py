@@ -1,0 +1,33 @@
+"""What every source of replies has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+from doomrot_kit.calls import Reply, Request
+from doomrot_kit.errors import ServerError
+from doomrot_kit.models.tokens import TokenCounter
+
+Answers = Iterator[tuple[Request, Reply | ServerError]]
+
+
+class Model(ABC):
+    name: str
+    counter: TokenCounter
+    revision: str | None = None
+    workers = 4  # episodes that a sweep keeps in play at once
+
+    @property
+    def identity(self) -> str:
+        return f"{self.name}@{self.revision}" if self.revision else self.name
+
+    @abstractmethod
+    def ask(self, request: Request) -> Reply: ...
+
+    def ask_all(self, requests: Sequence[Request]) -> Answers:
+        """Yield each request with its reply as soon as there is one, in any order."""
+        with ThreadPoolExecutor(len(requests) or 1) as pool:
+            asked = {pool.submit(self.ask, request): request for request in requests}
+            for future in as_completed(asked):
+                error = future.exception()
+                yield asked[future], error if isinstance(error, ServerError) else future.result()

@@ -1,0 +1,17 @@
+"""Reading a model's reply."""
+
+import re
+from collections.abc import Sequence
+
+
+def without_thinking(reply: str) -> str:
+    """Servers send `<think>` blocks whole, without the opening tag, or cut off before the end."""
+    return reply.rpartition("</think>")[2].partition("<think>")[0].strip()
+
+
+def read_intent(reply: str, menu: Sequence[str]) -> str | None:
+    """The one intent that the reply names. None if it names none or several, or says "not"."""
+    words = set(re.findall(r"[a-z]+(?:'t)?", without_thinking(reply).lower().replace("’", "'")))
+    named = words & set(menu)
+    negated = any(word in ("not", "no", "never", "avoid") or word.endswith("'t") for word in words)
+    return named.pop() if len(named) == 1 and not negated else None

@@ -1,0 +1,57 @@
+"""Yardsticks: a few lines of script each, to show what luck, or plain reading, would score."""
+
+import random
+import re
+from collections.abc import Callable
+
+from doomrot_kit.calls import Reply, Request
+from doomrot_kit.models.base import Model
+from doomrot_kit.models.tokens import TokenCounter
+
+Script = Callable[[Request], str]
+
+
+def wanderer(request: Request) -> str:
+    return "explore"
+
+
+def random_intent(request: Request) -> str:
+    return random.Random(f"random {request.seed}").choice(request.intents)
+
+
+def guesser(request: Request) -> str:
+    """Never reads the objective. It does the obvious thing, and at a fork it tosses a coin."""
+    sight = request.user.rpartition("You see")[2].partition("\n")[0]
+    if "passages" in sight:
+        return random.Random(f"guess {request.seed}").choice(["north", "south"])
+    return "keycard" if "keycard" in sight else "exit" if "exit" in sight else "explore"
+
+
+def reader(request: Request) -> str:
+    """Does what the prompt tells it to, and explores when the prompt does not say."""
+    log = request.user.rpartition("\n")[0].lower()  # the last line is the menu
+    obvious = guesser(request)
+    if obvious in ("north", "south"):
+        named = re.findall(r"\b(?:north|south)\b", log)
+        return named[-1] if named else "explore"
+    return obvious if "reach the exit" in log else "explore"
+
+
+# The oracle reads too, but is handed the objective on every turn, whatever the window holds.
+YARDSTICKS: dict[str, Script] = {
+    "oracle": reader,
+    "guesser": guesser,
+    "wanderer": wanderer,
+    "random": random_intent,
+    "reader": reader,
+}
+
+
+class Scripted(Model):
+    def __init__(self, name: str, script: Script, counter: TokenCounter) -> None:
+        self.name = f"scripted:{name}"  # so that no table can pass it off as a model
+        self.script = script
+        self.counter = counter
+
+    def ask(self, request: Request) -> Reply:
+        return Reply(self.script(request) if request.intents else "Earlier turns went by.")

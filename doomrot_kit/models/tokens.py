@@ -1,0 +1,110 @@
+"""Counting tokens as the model does, chat template included."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+from doomrot_kit.calls import Messages, as_text
+from doomrot_kit.errors import KitError
+
+RECORDED_MODEL = "HuggingFaceTB/SmolLM3-3B"
+ESTIMATE = "estimate"
+NEEDS_LOCAL = "needs the extra `local`. In the kit's folder, run: pip install -e '.[local]'"
+
+
+@dataclass(frozen=True)
+class TokenCounter:
+    name: str
+    count_text: Callable[[str], int]
+    template: Callable[[Messages], str]
+    split: Callable[[str], list[str]]
+
+    def count(self, messages: Messages) -> int:
+        return self.count_text(self.template(messages))
+
+
+def with_switches(model: str, messages: Messages) -> Messages:
+    """Left alone, SmolLM3 thinks aloud, and its template puts today's date in every prompt."""
+    if "smollm3" not in model.lower():
+        return messages
+    system, *rest = messages
+    return [{**system, "content": system["content"] + " /no_think /system_override"}, *rest]
+
+
+@cache
+def token_counter(name: str = RECORDED_MODEL) -> TokenCounter:
+    """By Hugging Face id or folder; or "estimate", which errs high on English."""
+    if name == ESTIMATE:
+        return TokenCounter(name, estimate, lambda m: as_text(m) + TEMPLATE_ALLOWANCE, str.split)
+    if name == RECORDED_MODEL:
+        tokenizer, template = recorded_tokenizer(), smollm3_template
+    else:
+        wrapped = chat_tokenizer(name)
+        tokenizer, template = wrapped.backend_tokenizer, chat_template(wrapped)
+
+    def encode(text: str) -> list[int]:
+        return tokenizer.encode(text, add_special_tokens=False).ids
+
+    def split(text: str) -> list[str]:
+        return [tokenizer.decode([token], skip_special_tokens=False) for token in encode(text)]
+
+    return TokenCounter(name, lru_cache(4096)(lambda text: len(encode(text))), template, split)
+
+
+TEMPLATE_ALLOWANCE = " " * 56  # 16 tokens, for the role markers that a server adds
+
+
+def estimate(text: str) -> int:
+    return math.ceil(len(text.encode()) / 3.5)
+
+
+def smollm3_template(messages: Messages) -> str:
+    """SmolLM3's chat template, switches applied, so that the lessons need no transformers."""
+    turns = "".join(f"<|im_start|>{m['role']}\n{m['content']}<|im_end|>\n" for m in messages)
+    return turns + "<|im_start|>assistant\n<think>\n\n</think>\n"
+
+
+def recorded_tokenizer() -> Any:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from tokenizers import Tokenizer
+
+    file = RECORDED_MODEL, "tokenizer.json"
+    try:
+        # The cache comes first: once the file is there, nothing waits on the network.
+        path = try_to_load_from_cache(*file) or hf_hub_download(*file)
+    except OSError as error:
+        raise KitError(
+            f"The tokenizer of {RECORDED_MODEL} (17 MB) is not downloaded yet. "
+            "Run this once with huggingface.co in reach."
+        ) from error
+    return Tokenizer.from_file(str(path))
+
+
+@cache
+def chat_tokenizer(name: str) -> Any:
+    try:
+        from transformers import AutoTokenizer
+    except ImportError as error:
+        raise KitError(f"{name!r} {NEEDS_LOCAL}") from error
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name, clean_up_tokenization_spaces=False)
+    except (OSError, ValueError) as error:
+        raise KitError(
+            f"Could not load {name!r} as a Hugging Face id or folder. Check the name and the "
+            "network, or pass --base-url if it is a model on a server."
+        ) from error
+    if not tokenizer.chat_template:
+        raise KitError(f"{name!r} has no chat template. Use an instruction-tuned model.")
+    return tokenizer
+
+
+def chat_template(tokenizer: Any) -> Callable[[Messages], str]:
+    family = "smollm3" if "/system_override" in tokenizer.chat_template else ""
+    return lambda messages: tokenizer.apply_chat_template(
+        with_switches(family, messages),
+        tokenize=False,
+        add_generation_prompt=True,
+        enable_thinking=False,
+    )

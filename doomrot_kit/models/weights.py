@@ -1,0 +1,55 @@
+"""Loading a network so that it runs as fast as this machine allows."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import snapshot_download
+from safetensors.torch import load_file
+from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig
+
+from doomrot_kit.calls import digest
+from doomrot_kit.errors import KitError
+
+
+def locate(name: str) -> tuple[Path, str]:
+    """The folder that holds the model's weights, and its revision."""
+    on_disk = Path(name).is_dir()
+    wanted = ["*config.json", "model*.safetensors"]
+    folder = Path(name if on_disk else snapshot_download(name, allow_patterns=wanted)).resolve()
+    files = [file.stat() for file in sorted(folder.glob("model*.safetensors"))]
+    if not files:
+        raise KitError(f"{name!r} has no model*.safetensors. Serve it and pass --base-url.")
+    return folder, digest([(f.st_size, f.st_mtime) for f in files]) if on_disk else folder.name
+
+
+def load_network(folder: Path) -> Any:
+    config = AutoConfig.from_pretrained(folder)
+    weights: dict[str, torch.Tensor] = {}
+    for file in folder.glob("model*.safetensors"):
+        # Read, not mapped: a mapped file would stay in memory beside the packed copy.
+        weights |= load_file(file, backend="pread")
+    architecture: Any = MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]
+    network = architecture.from_pretrained(
+        None, config=config, state_dict=weights, dtype=torch.bfloat16
+    )
+    weights.clear()
+    if device := torch.accelerator.current_accelerator(check_available=True):
+        return network.to(device)
+    if torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        linears = [n for n, module in network.named_modules() if type(module) is torch.nn.Linear]
+        for name in linears:
+            network.set_submodule(name, PackedLinear(network.get_submodule(name)))
+    return network
+
+
+class PackedLinear(torch.nn.Module):
+    """torch reorders a weight for the CPU on every call. Doing it once halves a short pass."""
+
+    def __init__(self, linear: Any) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 256)
+        self.bias = linear.bias
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, "none", [], "")

@@ -1,0 +1,52 @@
+"""Everything that decides an episode, apart from the model's replies."""
+
+from dataclasses import dataclass
+
+from doomrot_kit.errors import KitError
+
+MAX_ROOMS = 100  # the engine's coordinates end a little past 200 rooms
+MAX_SEED = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Setup:
+    task: str
+    policy: str = "full"
+    budget: int | None = None
+    seed: int = 0
+    rooms: int | None = None  # the length of the approach; None leaves it to the seed
+    told: bool = True  # False leaves the objective out from the start
+    short_menu: bool = False
+    temperature: float = 0.0
+    max_tokens: int = 16
+    yardstick: str | None = None  # a script that plays in the model's place
+
+    def __post_init__(self) -> None:
+        limits = {"seed": (0, MAX_SEED), "rooms": (0, MAX_ROOMS), "max_tokens": (1, 1_000_000)}
+        for name, (low, high) in limits.items():
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, int) and low <= value <= high):
+                raise KitError(
+                    f"{name} must be a whole number from {low} to {high}, not {value!r}."
+                )
+        if not 0 <= self.temperature <= 2:
+            raise KitError(f"temperature must be from 0 to 2, not {self.temperature}.")
+        if self.budget is None and self.policy != "full":
+            raise KitError(f"Policy {self.policy!r} needs a budget in tokens. Try 144.")
+
+    @property
+    def condition(self) -> str:
+        changes = {
+            f"{self.rooms} rooms": self.rooms is not None,
+            "never told": not self.told,
+            "short menu": self.short_menu,
+            f"temperature {self.temperature:g}": self.temperature,
+            f"{self.yardstick}": self.yardstick,
+        }
+        return ", ".join(name for name, made in changes.items() if made) or "standard"
+
+    @property
+    def name(self) -> str:
+        parts = [self.task, self.policy, self.budget, f"seed{self.seed}", self.condition]
+        words = " ".join(str(part) for part in parts if part not in (None, "standard"))
+        return words.replace(",", "").replace(" ", "-")

@@ -1,0 +1,80 @@
+"""What each study runs. A study is its arms, each played on every one of its seeds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from doomrot_kit.calls import Request
+from doomrot_kit.models.base import Model
+from doomrot_kit.setups import Setup
+from doomrot_kit.studies.probes import probe_requests
+from doomrot_kit.world.tasks import TASKS
+
+BUDGETS = (144, 168, 192, 240, 288)
+ALWAYS_EVICTING = BUDGETS[:3]  # the objective is gone on arrival, on every seed
+TIGHT = BUDGETS[0]
+
+PLANNED_TESTS = (
+    "Gap: keycard minus door win rate under evict, at the budgets that always evict.",
+    "Interaction: that gap minus the same gap under compact.",
+    "Both take the seed as the unit: a two-sided sign-flip test on per-seed differences, and a "
+    "linear probability model clustered by seed with t inference. Alpha is 0.05.",
+    "Further, under Holm's correction: door wins against a coin, keycard wins against the random "
+    "yardstick's chance, each task's trend over budgets, and goal-seeking in won against lost runs.",
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    purpose: str
+    arms: list[Setup]
+    seeds: range
+    tests: tuple[str, ...] = ()
+    probes: Callable[[int, Model], list[Request]] = lambda seed, model: []
+
+
+def on_both_tasks(*arms: Setup) -> list[Setup]:
+    return [replace(arm, task=task) for arm in arms for task in TASKS]
+
+
+FULL = Setup("door")
+EVICT = Setup("door", "evict", TIGHT)
+
+STUDIES = {
+    "pilot": Plan(
+        "The competence gate: can the model win with the whole transcript in view?",
+        on_both_tasks(FULL),
+        range(1020, 1040),
+        ("Wins on at least 85% of seeds on each task, and 80% for each of north and south.",),
+    ),
+    "rot": Plan(
+        "Eviction against compaction, on a guessable goal and an arbitrary one.",
+        on_both_tasks(*(Setup("door", p, b) for p in ("evict", "compact") for b in BUDGETS)),
+        range(10),
+        PLANNED_TESTS,
+    ),
+    "controls": Plan(
+        "What else could explain the rot study's results. Descriptive: it plans no test.",
+        on_both_tasks(
+            FULL,
+            replace(FULL, told=False),
+            *(replace(EVICT, policy=policy) for policy in ("pin", "summary", "notice")),
+            replace(EVICT, temperature=1.0),
+            replace(EVICT, short_menu=True),
+            *(replace(EVICT, yardstick=name) for name in ("oracle", "guesser", "wanderer")),
+            *(replace(EVICT, yardstick=name) for name in ("random", "reader")),
+        ),
+        range(10),
+    ),
+    "replication": Plan(
+        "The rot study's four cells at its tightest budget, on fresh seeds.",
+        on_both_tasks(EVICT, replace(EVICT, policy="compact")),
+        range(100, 130),
+        PLANNED_TESTS,
+    ),
+    "probes": Plan(
+        "The lessons' single prompts, and episodes that start in the deciding room.",
+        on_both_tasks(replace(FULL, rooms=0)),
+        range(10),
+        probes=lambda seed, model: probe_requests(replace(EVICT, seed=seed), model),
+    ),
+}

@@ -1,0 +1,1 @@
+"""The levels, the engine that plays them, and the tasks set in them."""

@@ -1,0 +1,118 @@
+"""ViZDoom, kept running between episodes and out of the user's working folder."""
+
+import atexit
+import contextlib
+import shlex
+import shutil
+import sys
+import tempfile
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from doomrot_kit.errors import KitError
+from doomrot_kit.world.level import UNITS, VAULT, Level, Point, cell_of, generate
+from doomrot_kit.world.wad import wad
+
+TICS_PER_STEP = 4  # of 35 a second. Replays match only while this stays fixed
+SKILL = 1  # the monsters hurt, but a death would say nothing about the model
+
+_starting = threading.Lock()  # the working folder belongs to the whole process
+_idle: defaultdict[bool, list["Engine"]] = defaultdict(list)
+
+
+class Engine:
+    def __init__(self, camera: bool = False) -> None:
+        import vizdoom
+
+        self.camera = camera
+        self.frames: list[Any] = []  # with a camera: one picture for each point of `path`
+        self.path: list[Point] = []
+        self.folder = Path(tempfile.mkdtemp(prefix="doomrot-"))
+        (self.folder / "first.wad").write_bytes(wad(generate(0, 0, VAULT)))
+
+        self.doom = doom = vizdoom.DoomGame()
+        home = Path(vizdoom.__file__).parent
+        if sys.platform == "linux":
+            doom.set_vizdoom_path(str(self._mortal_launcher(home / "vizdoom")))
+        doom.set_doom_game_path(str(home / "freedoom2.wad"))
+        doom.set_doom_scenario_path(str(self.folder / "first.wad"))
+        doom.set_doom_skill(SKILL)
+        doom.set_window_visible(False)
+        sizes = vizdoom.ScreenResolution
+        doom.set_screen_resolution(sizes.RES_400X300 if camera else sizes.RES_160X120)
+        doom.set_screen_format(vizdoom.ScreenFormat.RGB24)
+        doom.set_render_hud(camera)
+        doom.set_objects_info_enabled(True)
+        doom.set_episode_start_time(16)  # input is ignored while the weapon comes up
+        buttons = ["TURN_LEFT_RIGHT_DELTA", "MOVE_FORWARD", "ATTACK", "USE"]
+        doom.set_available_buttons([getattr(vizdoom.Button, name) for name in buttons])
+        # The engine reads and leaves settings files in the folder that it starts in.
+        with _starting, contextlib.chdir(self.folder):
+            doom.init()
+        for shared_memory in Path("/dev/shm").glob(f"ViZDoom*{doom.get_instance_id()}"):
+            shared_memory.unlink()  # both sides hold it open, so now a kill leaks nothing
+        atexit.register(self.close)
+
+    def _mortal_launcher(self, program: Path) -> Path:
+        """Without this, killing Python leaves the engine running for ever."""
+        launcher = self.folder / "launch"
+        command = f"setpriv --pdeathsig KILL {shlex.quote(str(program))}"
+        launcher.write_text(f'#!/bin/sh\nexec setsid {command} "$@"\n')
+        launcher.chmod(0o700)
+        return launcher
+
+    def load(self, level: Level, seed: int) -> None:
+        (self.folder / "level.wad").write_bytes(wad(level))
+        self.doom.set_doom_map("file:level.wad")  # milliseconds, where a restart takes 0.25 s
+        self.doom.set_seed(seed)
+        self.doom.new_episode()
+        self.frames, self.path = [], []
+        self._look()
+        if cell_of(self.position) != level.start:  # after a bad WAD it plays a stock level
+            raise KitError("ViZDoom did not load the level. Reinstall it: pip install vizdoom")
+
+    def step(
+        self, turn: float = 0, forward: bool = False, shoot: bool = False, use: bool = False
+    ) -> None:
+        """Hold the controls for one step. `turn` is in degrees, anticlockwise."""
+        self.doom.make_action([-turn / TICS_PER_STEP, forward, shoot, use], TICS_PER_STEP)
+        self._look()
+
+    def _look(self) -> None:
+        self.finished = self.doom.is_episode_finished()
+        self.dead = self.doom.is_player_dead()
+        state = self.doom.get_state()
+        if state is None:
+            return
+        self.things: list[tuple[str, Point]] = []
+        for thing in state.objects or []:
+            point = thing.position_x / UNITS, -thing.position_y / UNITS
+            self.things.append((thing.name, point))
+            if thing.name == "DoomPlayer":
+                self.position, self.angle = point, thing.angle
+        self.path.append(self.position)
+        if self.camera:
+            self.frames.append(state.screen_buffer)
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self.doom.close()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def borrowed_engine(camera: bool = False) -> Iterator[Engine]:
+    """An idle engine, or a new one. One that was interrupted mid-step is never lent again."""
+    try:
+        engine = _idle[camera].pop()
+    except IndexError:
+        engine = Engine(camera)
+    try:
+        yield engine
+    except BaseException:
+        engine.close()
+        raise
+    _idle[camera].append(engine)

@@ -1,0 +1,108 @@
+"""Write a level as a WAD file in UDMF, the text format that needs no node builder."""
+
+import json
+import struct
+from collections.abc import Iterator
+
+from doomrot_kit.world.level import UNITS, Cell, Level, middle_of
+
+THING_TYPES = {
+    "Player": 1,
+    "Shotgun": 2001,
+    "ShellBox": 2049,
+    "Shell": 2008,
+    "Medikit": 2012,
+    "GreenArmor": 2018,
+    "BlueCard": 5,
+    "DoomImp": 3001,
+    "Demon": 3002,
+    "Zombieman": 3004,
+}
+STARTING_KIT = ("Player", "Shotgun", "ShellBox")
+
+SURFACES = {  # wall, floor, ceiling, light
+    "0": ("STARTAN2", "FLOOR4_8", "CEIL3_5", 208),
+    "1": ("SILVER1", "FLOOR1_1", "FLAT18", 208),
+    "2": ("BRICK7", "FLAT1", "CEIL5_1", 176),
+    "3": ("CRATE1", "FLOOR0_1", "CEIL3_5", 192),
+    "4": ("MARBLE1", "DEM1_6", "FLOOR7_2", 176),
+    "5": ("TEKGREN2", "FLOOR5_1", "CEIL5_2", 192),
+    ".": ("STARGR2", "FLOOR0_3", "TLITE6_4", 208),
+    "D": ("DOORTRAK", "FLAT20", "FLAT20", 192),
+    "L": ("DOORBLU", "FLAT20", "FLAT20", 192),
+    "X": ("STARGR2", "GATE3", "GATE3", 255),
+}
+DOOR_FACES = {"D": "SPCDOOR3", "L": "EXITDOOR"}
+LOCKS = {"D": 0, "L": 2}  # 2 is the blue keycard
+OPEN_DOOR, END_LEVEL = 13, 243  # ZDoom line specials
+CEILING = 112
+
+
+def block(kind: str, **fields: object) -> str:
+    return kind + "{" + "".join(f"{k}={json.dumps(v)};" for k, v in fields.items()) + "}"
+
+
+def edges(cell: Cell) -> list[tuple[Cell, Cell, Cell]]:
+    """Each neighbour and the two corners shared with it, clockwise so the cell is in front."""
+    x, y = cell
+    corners = [(x, y), (x + 1, y), (x + 1, y + 1), (x, y + 1), (x, y)]
+    neighbours = [(x, y - 1), (x + 1, y), (x, y + 1), (x - 1, y)]
+    return list(zip(neighbours, corners, corners[1:], strict=False))
+
+
+def sector_of(level: Level, cell: Cell) -> tuple[str, Cell | None]:
+    """Floors that look alike share a sector. Each door has its own, so that it opens alone."""
+    tile = level.at(cell)
+    return tile, cell if tile in LOCKS else None
+
+
+def geometry(level: Level) -> Iterator[str]:
+    cells = [(x, y) for y, row in enumerate(level.grid) for x, t in enumerate(row) if t != "#"]
+    sectors = list(dict.fromkeys(sector_of(level, cell) for cell in cells))
+    corners: dict[Cell, int] = {}
+    sides: list[str] = []
+
+    def side(cell: Cell, **textures: str) -> int:
+        sides.append(block("sidedef", sector=sectors.index(sector_of(level, cell)), **textures))
+        return len(sides) - 1
+
+    for cell in cells:
+        for neighbour, *ends in edges(cell):
+            tile, beyond = level.at(cell), level.at(neighbour)
+            line: dict[str, object]
+            if beyond == "#":
+                line = {"sidefront": side(cell, texturemiddle=SURFACES[tile][0]), "blocking": True}
+            elif beyond in LOCKS:
+                line = {"sidefront": side(cell, texturetop=DOOR_FACES[beyond])}
+                line |= {"sideback": side(neighbour), "twosided": True, "special": OPEN_DOOR}
+                line |= {"arg1": 64, "arg3": LOCKS[beyond], "playeruse": True}
+                line |= {"repeatspecial": True}
+            elif beyond == "X":
+                line = {"sidefront": side(cell), "sideback": side(neighbour), "twosided": True}
+                line |= {"special": END_LEVEL, "playercross": True}
+            else:
+                continue
+            v1, v2 = (corners.setdefault(end, len(corners)) for end in ends)
+            yield block("linedef", v1=v1, v2=v2, **line)
+    yield from sides
+    yield from (block("vertex", x=x * UNITS, y=-y * UNITS) for x, y in corners)
+    for tile, door in sectors:
+        _, floor, ceiling, light = SURFACES[tile]
+        looks = {"texturefloor": floor, "textureceiling": ceiling, "lightlevel": light}
+        yield block("sector", heightceiling=0 if door else CEILING, **looks)
+
+
+def things(level: Level) -> Iterator[str]:
+    present = dict.fromkeys(["single", "ambush", *(f"skill{n}" for n in range(1, 6))], True)
+    for name, cell in [*((name, level.start) for name in STARTING_KIT), *level.things]:
+        x, y = middle_of(cell)
+        place = {"x": x * UNITS, "y": -y * UNITS, "angle": 0 if name == "Player" else 180}
+        yield block("thing", type=THING_TYPES[name], **place, **present)
+
+
+def wad(level: Level) -> bytes:
+    text = "\n".join(['namespace="zdoom";', *geometry(level), *things(level)]).encode()
+    start, end = 12, 12 + len(text)
+    lumps = [(start, 0, b"MAP01"), (start, len(text), b"TEXTMAP"), (end, 0, b"ENDMAP")]
+    directory = b"".join(struct.pack("<ii8s", *lump) for lump in lumps)
+    return struct.pack("<4sii", b"PWAD", len(lumps), end) + text + directory
