@@ -18,8 +18,8 @@ PLANNED_TESTS = (
     "Interaction: that gap minus the same gap under compact.",
     "Both take the seed as the unit: a two-sided sign-flip test on per-seed differences, and a "
     "linear probability model clustered by seed with t inference. Alpha is 0.05.",
-    "Further, under Holm's correction: door wins against a coin, keycard wins against the random "
-    "yardstick's chance, each task's trend over budgets, and goal-seeking in won against lost runs.",
+    "Further, under Holm's correction: door wins against a coin, keycard wins against "
+    "luck, each task's trend over budgets, and goal-seeking in won against lost runs.",
 )
 
 
@@ -75,6 +75,6 @@ STUDIES = {
         "The lessons' single prompts, and episodes that start in the deciding room.",
         on_both_tasks(replace(FULL, rooms=0)),
         range(10),
-        probes=lambda seed, model: probe_requests(replace(EVICT, seed=seed), model),
+        probes=lambda seed, model: probe_requests(replace(EVICT, seed=seed), BUDGETS, model),
     ),
 }

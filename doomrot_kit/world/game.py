@@ -89,6 +89,8 @@ class Game:
             return "Nothing happened."
 
         arrived = self.navigator.walk_to(places[intent])
+        if not self.engine.finished:
+            self.engine.step()  # a level ends a tic after its exit line is crossed
         if self.engine.finished:
             return "You reached the exit."
         if not arrived:
