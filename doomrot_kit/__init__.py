@@ -2,7 +2,20 @@
 
 from doomrot_kit.api import play
 from doomrot_kit.errors import KitError
+from doomrot_kit.exercises import check
+from doomrot_kit.prompts import ask, summarise, tokens, window_for
 from doomrot_kit.record import Episode
 from doomrot_kit.studies.tables import Study, load
 
-__all__ = ["Episode", "KitError", "Study", "load", "play"]
+__all__ = [
+    "Episode",
+    "KitError",
+    "Study",
+    "ask",
+    "check",
+    "load",
+    "play",
+    "summarise",
+    "tokens",
+    "window_for",
+]

@@ -1,0 +1,1 @@
+"""Statistics, figures, widgets and the replay viewer. They all read records."""

@@ -1,0 +1,92 @@
+"""An episode played again with the camera on. Records hold no pictures: seed and intents do."""
+
+import io
+from bisect import bisect_right
+from pathlib import Path
+
+from PIL import Image
+
+from doomrot_kit.analysis import screen
+from doomrot_kit.analysis.canvas import Canvas, as_jpeg
+from doomrot_kit.analysis.window_panel import WindowView
+from doomrot_kit.episode import task_for
+from doomrot_kit.errors import KitError
+from doomrot_kit.record import Episode
+from doomrot_kit.world.engine import TICS_PER_STEP, borrowed_engine
+from doomrot_kit.world.game import Game
+
+FRAME_MS = round(1000 * TICS_PER_STEP / 35)
+
+
+class Film:
+    def __init__(self, episode: Episode) -> None:
+        if not episode.log:
+            raise KitError(f"{episode.setup.name} has no turns to show. {episode.ending}")
+        self.episode = episode
+        self.task = task_for(episode.setup)
+        self.frames: list[bytes] = []
+        self.starts: list[int] = []  # each turn's first frame: the moment the model was asked
+        self.backdrops: dict[int, Canvas] = {}
+        with borrowed_engine(camera=True) as engine:
+            game = Game(self.task, engine)
+            for turn in episode.log:
+                self.starts.append(len(engine.path) - 1)
+                game.act(turn.intent)
+                self.frames += [as_jpeg(Image.fromarray(frame)) for frame in engine.frames]
+                engine.frames.clear()
+            self.trail = engine.path
+
+    def start_of(self, turn: int) -> int:
+        if not 1 <= turn <= len(self.starts):
+            raise KitError(f"This episode has turns 1 to {len(self.starts)}, not {turn}.")
+        return self.starts[turn - 1]
+
+    def turn_at(self, frame: int) -> int:
+        return bisect_right(self.starts, frame)
+
+    def picture(self, frame: int) -> Image.Image:
+        turn = self.turn_at(frame)
+        if turn not in self.backdrops:
+            self.backdrops = {turn: self._backdrop(turn)}
+        view = Image.open(io.BytesIO(self.frames[frame]))
+        outcome = self.episode.outcome if frame == len(self.frames) - 1 else None
+        trail = self.trail[: frame + 1]
+        return screen.moment(self.backdrops[turn], self.task.level, view, trail, outcome)
+
+    def window(self, number: int) -> WindowView:
+        episode, turn = self.episode, self.episode.log[number - 1]
+        return WindowView(
+            "What the model sees",
+            episode.objective,
+            episode.transcript_at(number),
+            turn.window,
+            turn.prompt_tokens,
+            episode.setup.budget,
+            turn.question,
+            episode.row()["tokens_estimated"],
+            turn.cut_by_server,
+        )
+
+    def _backdrop(self, number: int) -> Canvas:
+        setup, turn = self.episode.setup, self.episode.log[number - 1]
+        title = f"{setup.task} task · {setup.policy} · seed {setup.seed}"
+        status = f"{self.episode.model} · {turn.phase} · turn {number} of {len(self.starts)}"
+        canvas = screen.backdrop(title, status, self.window(number), self.task.level)
+        screen.draw_choice(canvas, turn, self.task.menu)
+        return canvas
+
+    def save_gif(self, path: str | Path, most_frames: int = 90) -> None:
+        """Every turn gets a pause to be read in, and the walks between share what is left."""
+        last = len(self.frames) - 1
+        pauses = dict.fromkeys(self.starts, 900) | {last: 2500}
+        stride = 1 + last // max(1, most_frames - len(pauses))
+        chosen = sorted({*pauses, *range(0, last, stride)})
+        pictures = [self.picture(i).resize((screen.WIDTH, screen.HEIGHT)) for i in chosen]
+        # One palette for all, so that whatever stands still is stored only once.
+        samples = Image.new("RGB", (screen.WIDTH, screen.HEIGHT * 6))
+        for i in range(6):
+            samples.paste(pictures[i * (len(pictures) - 1) // 5], (0, screen.HEIGHT * i))
+        palette = samples.quantize(128, Image.Quantize.MAXCOVERAGE)
+        first, *rest = (p.quantize(palette=palette, dither=Image.Dither.NONE) for p in pictures)
+        durations = [pauses.get(i, FRAME_MS) for i in chosen]
+        first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
