@@ -92,8 +92,8 @@ class Episode:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Episode":
-        parts = {"setup": Setup(**data["setup"]), "log": [Turn(**turn) for turn in data["log"]]}
-        return cls(**data | parts)
+        log = [Turn(**turn) for turn in data["log"]]
+        return cls(**{**data, "setup": Setup(**data["setup"]), "log": log})
 
     def __repr__(self) -> str:
         return f"<{self.setup.name}, {self.model}: {self.outcome} after {len(self.log)} turns>"

@@ -70,7 +70,8 @@ def rows(view: WindowView, width: float, height: float, size: float) -> list[tup
         parts = wrap(line, width, size, most=1 if fate == "evicted" else 2)
         laid_out.append([(fate, part, view.objective in line) for part in parts])
     by_importance = sorted(range(1, len(fates)), key=lambda i: fates[i][0] != "evicted")
-    needed, folded = sum(map(len, laid_out)), []
+    needed = sum(map(len, laid_out))
+    folded: list[int] = []
     while needed + bool(folded) > room and by_importance:
         folded.append(i := by_importance.pop(0))
         needed -= len(laid_out[i])

@@ -99,9 +99,9 @@ def rolling_summary(lines: Lines, window: Window, after: Lines = ()) -> list[str
     The summariser sees all that it replaces, its own last summary included, so its prompt is
     never longer than a window. If it returns nothing, the oldest lines are dropped instead.
     """
-    kept: list[str] = []
-    for line in lines:
-        if kept and not window.fits([*after, *kept, line]):
+    kept = newest_that_fit(lines[:1], window, after)
+    for line in lines[1:]:
+        if not window.fits([*after, *kept, line]):
             kept = [note] if (note := window.summarise(kept)) else kept
         kept = newest_that_fit([*kept, line], window, after)
     return kept

@@ -16,9 +16,7 @@ def no_summariser(lines: Lines) -> str:
 class Window:
     budget: int | None  # None is no limit
     count: Callable[[Lines], int]  # tokens in the whole prompt that these lines would make
-    summarise: Callable[[Lines], str] = (
-        no_summariser  # one line to stand for these; "" if none came
-    )
+    summarise: Callable[[Lines], str] = no_summariser  # one line for these, or "" on failure
 
     def fits(self, lines: Lines) -> bool:
         return self.budget is None or self.count(lines) <= self.budget

@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Sequence
+from json import JSONDecodeError
 from typing import Any
 
 import openai
@@ -32,6 +33,8 @@ class Endpoint(Model):
             response = self._complete(request)
         except openai.APIError as error:
             raise ServerError(self._advice(error)) from None
+        except JSONDecodeError:
+            response = None
         if not getattr(response, "choices", None):
             raise ServerError("The server sent no chat completion. Does --base-url end in /v1?")
         choice, usage = response.choices[0], response.usage

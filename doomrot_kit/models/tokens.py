@@ -38,6 +38,7 @@ def token_counter(name: str = RECORDED_MODEL) -> TokenCounter:
     """By Hugging Face id or folder; or "estimate", which errs high on English."""
     if name == ESTIMATE:
         return TokenCounter(name, estimate, lambda m: as_text(m) + TEMPLATE_ALLOWANCE, str.split)
+    template: Callable[[Messages], str]
     if name == RECORDED_MODEL:
         tokenizer, template = recorded_tokenizer(), smollm3_template
     else:

@@ -50,10 +50,12 @@ class RunFolder:
     def replies(self) -> dict[str, Reply]:
         return dict(read_lines(self.calls_file, lambda call: (call["key"], Reply(**call["reply"]))))
 
+    def attempts(self) -> list[Episode]:
+        return read_lines(self.episodes_file, Episode.from_json)
+
     def episodes(self) -> list[Episode]:
         """Where an error episode was played again, the later one stands."""
-        episodes = read_lines(self.episodes_file, Episode.from_json)
-        return list({episode.setup: episode for episode in episodes}.values())
+        return list({episode.setup: episode for episode in self.attempts()}.values())
 
     def add_call(self, model: str, request: Request, reply: Reply) -> None:
         call = {"key": request.key(model), "request": asdict(request), "reply": asdict(reply)}

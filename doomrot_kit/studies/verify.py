@@ -20,13 +20,13 @@ def verify(folder: RunFolder) -> list[str]:
     manifest = folder.manifest()
     counter = token_counter(manifest["tokenizer"])
     model = Recorded(manifest["model"], manifest["revision"], counter, folder.replies())
-    episodes = [episode for episode in folder.episodes() if episode.outcome != "error"]
+    episodes = [episode for episode in folder.attempts() if episode.outcome != "error"]
     with ThreadPoolExecutor(2) as pool:  # the engine runs outside the GIL
         replays = list(pool.map(partial(replay_problem, model=model), episodes))
     return [
         *call_problems(folder.calls(), model),
         *filter(None, replays),
-        *plan_problems(manifest, episodes, model),
+        *plan_problems(manifest, folder.episodes(), model),
     ]
 
 
@@ -63,7 +63,8 @@ def plan_problems(
     manifest: dict[str, Any], episodes: list[Episode], model: Recorded
 ) -> Iterator[str]:
     """Leaving out an episode can bend a result as much as editing one."""
-    planned, recorded = set(planned_setups(manifest)), {episode.setup for episode in episodes}
+    planned = set(planned_setups(manifest))
+    recorded = {episode.setup for episode in episodes if episode.outcome != "error"}
     if missing := planned - recorded:
         yield f"{len(missing)} of {len(planned)} episodes are not finished: run the sweep again"
     for setup in recorded - planned:

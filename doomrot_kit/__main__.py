@@ -1,0 +1,3 @@
+from doomrot_kit.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,111 @@
+"""Intervals and tests for tables of episodes. None always means "not estimable"."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.stats import binom, binomtest, fisher_exact, permutation_test
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+
+ALPHA = 0.05
+SHUFFLES = 19_999  # up to 14 seeds that differ, every sign pattern is tried and p is exact
+TINY = 1e-9
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+    seeds: int | None = None
+
+
+def wilson(wins: float, n: int) -> tuple[float, float]:
+    """A 95% interval that keeps its width at 0 wins, where statsmodels' default has none."""
+    low, high = proportion_confint(wins, n, method="wilson")
+    return float(low), float(high)
+
+
+def win_rates(episodes: pd.DataFrame, by: Sequence[str] = ("task", "policy")) -> pd.DataFrame:
+    """The intervals assume that a cell's episodes are independent. Server errors are left out."""
+    groups = episodes.dropna(subset="won").groupby(list(by), dropna=False, sort=False)
+    table = groups["won"].agg(wins="sum", n="size").astype(int).reset_index()
+    low, high = proportion_confint(table["wins"], table["n"], method="wilson")
+    return table.assign(rate=table["wins"] / table["n"], low=low, high=high)
+
+
+def difference(wins: int, n: int, other_wins: int, other_n: int) -> Estimate:
+    """Between two sets of independent episodes: Newcombe's interval and Fisher's exact test."""
+    low, high = confint_proportions_2indep(wins, n, other_wins, other_n, method="newcomb")
+    p = fisher_exact([[wins, n - wins], [other_wins, other_n - other_wins]]).pvalue
+    return Estimate(wins / n - other_wins / other_n, float(low), float(high), float(p))
+
+
+def sign_flip(per_seed: ArrayLike) -> Estimate:
+    """Is the mean of these differences zero? If so, each was as likely to have the other sign."""
+    differences = np.asarray(per_seed, dtype=float)
+    differences = differences[~np.isnan(differences)]
+    signed = differences[abs(differences) > TINY]
+    if len(signed) < 2:
+        p = 1.0 if len(signed) else None
+    else:
+        p = shuffled_p([signed], np.sum, "samples")
+    return Estimate(
+        float(differences.mean()) if len(differences) else None, p=p, seeds=len(differences)
+    )
+
+
+def go_together(per_seed: ArrayLike, other_per_seed: ArrayLike) -> float | None:
+    """The p-value of a correlation between two per-seed figures, by shuffling one of them."""
+    x, y = (np.asarray(values, dtype=float) for values in (per_seed, other_per_seed))
+    if min(x.std(), y.std()) < TINY:
+        return None
+    return shuffled_p([x], lambda x, axis: x @ (y - y.mean()), "pairings")
+
+
+def shuffled_p(data: list[np.ndarray], statistic: object, kind: str) -> float:
+    options = {"n_resamples": SHUFFLES, "batch": 1000, "vectorized": True, "rng": 0}
+    return float(permutation_test(data, statistic, permutation_type=kind, **options).pvalue)
+
+
+def clustered(episodes: pd.DataFrame, formula: str, term: str) -> Estimate:
+    """One term of a linear probability model, clustered by seed, with t inference."""
+    from statsmodels.formula.api import ols
+
+    seeds, names = pd.factorize(episodes["seed"])
+    model = ols(formula, episodes.astype({"won": float}))
+    value = float(model.fit().params[term])
+    if len(names) > 1 and model.df_resid > 0:
+        fit = model.fit(cov_type="cluster", cov_kwds={"groups": seeds}, use_t=True)
+        if fit.cov_params().loc[term, term] > TINY**1.5:  # else every seed says the same
+            low, high = fit.conf_int().loc[term]
+            return Estimate(value, float(low), float(high), float(fit.pvalues[term]), len(names))
+    return Estimate(value, seeds=len(names))
+
+
+def seed_share(per_seed: ArrayLike, chance: float | None = None) -> Estimate:
+    """A mean of shares, counting each seed as one draw however many episodes it has.
+
+    A share from 0 to 1 cannot vary more than a single win or loss does, so this errs on the wide
+    side. For the same reason a fraction of a win is rounded toward `chance`.
+    """
+    shares = np.asarray(per_seed, dtype=float)
+    total, n, p = round(float(shares.sum()), 9), len(shares), None
+    if chance is not None:
+        wins = np.clip(round(chance * n), np.floor(total), np.ceil(total))
+        p = float(binomtest(int(wins), n, chance).pvalue)
+    return Estimate(total / n, *wilson(total, n), p, n)
+
+
+def power(seeds: int, rate: float, other_rate: float) -> float:
+    """The exact chance that the sign-flip test finds a gap, with one outcome a task and seed."""
+    ahead, behind = rate * (1 - other_rate), other_rate * (1 - rate)
+    if ahead + behind == 0:
+        return 0.0
+    differing, leads = np.ogrid[: seeds + 1, : seeds + 1]
+    found = 2 * binom.cdf(np.minimum(leads, differing - leads), differing, 0.5) <= ALPHA
+    chances = binom.pmf(differing, seeds, ahead + behind)
+    return float((chances * binom.pmf(leads, differing, ahead / (ahead + behind)) * found).sum())

@@ -1,0 +1,133 @@
+import csv
+import json
+
+import pandas as pd
+import pytest
+
+from doomrot_kit import KitError, load
+from doomrot_kit.analysis import spreadsheets
+from doomrot_kit.analysis.report import Report
+
+CLEAN = "task,policy,budget,seed,won\n" + "".join(
+    f"keycard,evict,1024,{seed},{seed < 9}\ndoor,evict,1024,{seed},False\n" for seed in range(10)
+)
+
+
+@pytest.fixture
+def report_on(tmp_path):
+    def report(text, encoding="utf-8"):
+        (file := tmp_path / "runs.csv").write_bytes(text.encode(encoding))
+        return Report.of(file)
+
+    return report
+
+
+def test_nine_of_ten_against_none(report_on):
+    found = report_on(CLEAN).to_json()
+    assert [(cell["wins"], cell["n"]) for cell in found["cells"]] == [(9, 10), (0, 10)]
+    assert found["cells"][1]["high"] == pytest.approx(0.2775, abs=5e-5)
+    assert found["gap"]["difference"] == 0.9
+    assert found["gap"]["fisher_p"] == pytest.approx(0.000119, abs=5e-7)
+    tests = {test["test"]: test for test in found["tests"]}
+    assert tests["gap, sign-flip"]["p"] == pytest.approx(2 / 512)
+    coin, luck = tests["door wins against a coin (50%)"], tests["keycard wins against luck (26%)"]
+    assert (luck["holm_p"], coin["holm_p"]) == pytest.approx((2 * luck["p"], coin["p"]))
+
+
+SAVED_AS = {
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs and CRLF": CLEAN.replace(",", "\t").replace("\n", "\r\n"),
+    "capitals and spaces": CLEAN.upper().replace(",", " , "),
+    "a title and empty rows": "Résultats, semaine 3\n\n" + CLEAN.replace("\n", "\n,,,,\n\n"),
+    "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "yes and no": CLEAN.replace("True", "Yes").replace("False", "no"),
+    "floats": CLEAN.replace("True", "1.0").replace("False", "0.0").replace("1024", "1024.0"),
+    "thousands": CLEAN.replace("1024", '"1,024"'),
+    "an index column": "".join(f"{i or ''},{row}\n" for i, row in enumerate(CLEAN.splitlines())),
+    "a repeated header": CLEAN + CLEAN.splitlines()[0],
+}
+
+
+@pytest.mark.parametrize("how", SAVED_AS)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_as_people_save_it_reads_like_a_clean_one(report_on, how, encoding):
+    found = report_on(SAVED_AS[how], encoding).episodes
+    pd.testing.assert_frame_equal(found, report_on(CLEAN).episodes)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no column task"),
+        ("task,policy,result\ndoor,evict,1\n", "no column won"),
+        ("task,policy,won\n", "no episodes"),
+        ("task,policy,won,Won\ndoor,evict,1,0\n", "two columns named won"),
+        ("task,policy,won\ndoor,evict,1\ndoor,evict,0.5\n", "Line 3 .* won is '0.5'"),
+        ("task,policy,won\n,evict,1\n", "Line 2 .* task is ''"),
+        ("task,policy,won\ndoor,evict,1,5\n", "Line 2 .* more cells"),
+        ("task,policy,won,budget\ndoor,evict,1,1.024\n", "budget is '1.024'"),
+        ("task,policy,won,seed\ndoor,evict,1,0\ndoor,evict,1,\n", "Line 3 .* seed"),
+        ('task,policy,won\n"door,evict,1\ndoor,evict,1\n', "unclosed quote"),
+        ("task,policy,won\ndoor,evict,\n", "No episode here has a result"),
+    ],
+)
+def test_what_is_wrong_is_named(report_on, text, cause):
+    with pytest.raises(KitError, match=cause):
+        report_on(text)
+
+
+def test_a_file_past_the_limit_is_refused(report_on):
+    with pytest.raises(KitError, match="20 MB"):
+        report_on("x" * (spreadsheets.MAX_BYTES + 1))
+
+
+def test_three_columns_are_enough(report_on):
+    report = report_on(
+        "task,policy,won\nkeycard,evict,1\ndoor,evict,0\ndoor,evict,1\ndoor,evict,\n"
+    )
+    assert report.gap["difference"] == 0.5 and report.tests.empty
+    for said in ("no seed column", "every evict row counts", "1 with no result"):
+        assert said in str(report)
+
+
+def test_your_own_tasks_get_win_rates_and_no_gap(report_on):
+    report = report_on("task,policy,won,seed\nrefund,trim,1,1\nrefund,trim,0,2\n")
+    assert list(report.cells.rate) == [0.5] and report.gap is None and "No gap" in str(report)
+
+
+def test_the_gap_is_measured_where_the_objective_is_always_gone(doomrot):
+    gap = json.loads(doomrot("stats", "--json")[1])["gap"]
+    wins = load("rot").episodes.query("policy == 'evict' and budget < 200").groupby("task").won
+    assert gap["budgets"] == [144, 168, 192] and gap["door_n"] == 30
+    assert gap["difference"] == pytest.approx(wins.mean()["keycard"] - wins.mean()["door"])
+
+
+def test_controls_are_not_pooled_into_the_gap():
+    report = Report.of("controls")
+    assert set(report.cells.n) == {10} and report.gap is None
+
+
+def test_shares_are_averaged_within_an_episode_first():
+    episodes = pd.DataFrame({"episode": ["short", "long"], "won": [True, False]})
+    turns = [("short", "goal", "deciding"), ("short", "other", "approach")]
+    turns += [("long", "explore", "deciding")] * 6
+    report = Report(
+        episodes.assign(task="door", policy="evict", seed=[0, 1]),
+        pd.DataFrame(turns, columns=["episode", "kind", "phase"]),
+    )
+    assert list(report.tests.value[["fork turns: right way", "fork turns: explore"]]) == [0.5, 0.5]
+
+
+def test_an_export_reads_back_and_is_never_overwritten(doomrot, tmp_path):
+    assert doomrot("stats", "rot", "--csv", tmp_path)[0] == 0
+    assert Report.of(tmp_path / "episodes.csv").gap == Report.of("rot").gap
+    (tmp_path / "cells.csv").write_text("mine")
+    assert doomrot("stats", "rot", "--csv", tmp_path)[0] == 1
+    assert (tmp_path / "cells.csv").read_text() == "mine"
+
+
+def test_exported_text_stays_text(tmp_path):
+    table = pd.DataFrame({"reply": ["=1+1", " @me", "north"], "gap": [-0.5, 0, 1]})
+    spreadsheets.write_tables(tmp_path, {"turns": table})
+    rows = list(csv.reader((tmp_path / "turns.csv").read_text("utf-8-sig").splitlines()))
+    assert rows[1:] == [["'=1+1", "-0.5"], ["' @me", "0.0"], ["north", "1.0"]]

@@ -1,0 +1,85 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+from doomrot_kit.calls import Request
+from doomrot_kit.cli import main
+from doomrot_kit.models.scripted import reader
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_server_from_the_environment(monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+
+
+@pytest.fixture
+def doomrot(capsys):
+    """Run the command, and return its exit status, output and errors."""
+
+    def run(*words):
+        try:
+            status = main([str(word) for word in words])
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+class MockServer(ThreadingHTTPServer):
+    """An OpenAI-compatible server on loopback. A test replaces `answer` to change its manners."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.requests = []
+        self.answer = self.play_well
+
+    def play_well(self, body):
+        prompt = body["messages"][-1]["content"]
+        return self.says(reader(Request("", prompt)) if "Options:" in prompt else "Rooms went by.")
+
+    @staticmethod
+    def says(content, finish_reason="stop", logprobs=None, **more):
+        message = {"role": "assistant", "content": content}
+        choice = {"message": message, "finish_reason": finish_reason, "logprobs": logprobs}
+        return 200, {"choices": [choice], **more}
+
+    @staticmethod
+    def refuses(status, message):
+        return status, {"error": {"message": message}}
+
+    def handle_error(self, request, client_address):
+        pass  # a client that was killed on purpose
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(body)
+        status, answer = self.server.answer(body)
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(answer if isinstance(answer, bytes) else json.dumps(answer).encode())
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def server():
+    with MockServer() as mock:
+        threading.Thread(target=mock.serve_forever, args=(0.01,), daemon=True).start()
+        yield mock
+        mock.shutdown()

@@ -1,0 +1,51 @@
+"""The gates that only the recorded data can pass."""
+
+import pytest
+
+from doomrot_kit import load, play
+from doomrot_kit.models.tokens import RECORDED_MODEL
+from doomrot_kit.studies.folder import find, shipped
+from doomrot_kit.studies.plans import ALWAYS_EVICTING, BUDGETS, STUDIES
+from doomrot_kit.studies.verify import verify
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_it_verifies(study):
+    assert verify(find(study)) == []
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_no_prompt_is_over_budget_by_the_models_own_count(study):
+    counted = {c["request"]["user"]: c["reply"]["prompt_tokens"] for c in find(study).calls()}
+    episodes = [episode for episode in load(study).records if episode.model == RECORDED_MODEL]
+    assert episodes
+    for episode in episodes:
+        for turn in episode.log:
+            assert turn.prompt_tokens == counted["\n".join([*turn.window, turn.question])]
+            assert episode.setup.budget is None or turn.prompt_tokens <= episode.setup.budget
+
+
+def test_a_prompt_has_one_reply_across_all_studies():
+    replies = {}
+    for folder in shipped():
+        for key, reply in folder.replies().items():
+            assert replies.setdefault(key, reply) == reply
+
+
+def test_the_model_is_competent():
+    pilot = load("pilot").episodes
+    assert list(pilot.groupby("task").size()) == [20, 20] and pilot.seed.min() >= 1000
+    assert pilot.groupby("task").won.mean().min() >= 0.85
+    assert pilot.groupby("answer").won.mean().min() >= 0.80
+
+
+def test_the_budgets_straddle_the_cliff():
+    rot = load("rot").episodes
+    kept = rot[rot.policy == "evict"].groupby("budget").objective_on_arrival.mean()
+    assert len(rot) == 200
+    assert kept[list(ALWAYS_EVICTING)].max() == 0 and kept[BUDGETS[-1]] > 0.5
+    assert rot[rot.policy == "compact"].objective_on_arrival.all()
+
+
+def test_playing_the_recorded_model_gives_the_recorded_episode():
+    assert play("door", "compact", 144, 1) == load("rot").episode("door-compact-144-seed1")

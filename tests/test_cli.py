@@ -1,0 +1,89 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+from doomrot_kit.lab import lessons_folder
+
+
+def python(script, **env):
+    command = [sys.executable, "-c", script]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | env)
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ("play --task maze", "keycard, door"),
+        ("play --policy forget --budget 144", "full, evict"),
+        ("play --policy evict", "needs a budget"),
+        ("play --policy evict --budget 20", "Raise the budget"),
+        ("play --policy evict --budget lots", "whole number"),
+        ("play --policy evict --budget 100", "--base-url"),
+        ("play --seed 777", "seeds 0-9"),
+        ("play --seed -1", "from 0"),
+        ("play --rooms 100000", "to 100"),
+        ("play --base-url http://127.0.0.1:1/v1", "--model"),
+        ("play --colour red", "--help"),
+        ("sweep everything --out x", "pilot, rot"),
+        ("verify nowhere", "no manifest.json"),
+        ("stats nowhere.csv", "no file"),
+        ("", "--help"),
+    ],
+)
+def test_bad_input_gets_one_line_of_advice(doomrot, words, advice):
+    status, _, error = doomrot(*words.split())
+    assert status != 0 and error.count("\n") == 1 and advice in error
+
+
+def test_a_missing_extra_is_named(doomrot, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    status, _, error = doomrot("play", "--model", "some/model")
+    assert status == 1 and error.count("\n") == 1 and "'.[local]'" in error
+
+
+def test_play_prints_the_documented_columns(doomrot):
+    episode = json.loads(doomrot(*["play", "--policy", "evict", "--budget", 144, "--json"])[1])
+    columns = "episode model task policy budget seed outcome won turns tokens answer condition"
+    assert {*columns.split(), "objective_on_arrival"} <= episode.keys()
+    columns = "episode turn phase prompt prompt_tokens objective_visible reply intent kind"
+    assert {*columns.split()} <= episode["log"][0].keys()
+    assert episode["tokens"] > sum(turn["prompt_tokens"] for turn in episode["log"])
+
+
+def test_play_tells_the_story_and_saves_a_gif(doomrot, tmp_path):
+    story = doomrot("play", "--model", "oracle", "--rooms", 1, "--gif", tmp_path / "a.gif")[1]
+    assert story.endswith("Won (exit): scripted:oracle\n")
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert gif.n_frames > 10
+
+
+def test_importing_the_kit_loads_neither_the_engine_nor_torch():
+    script = "import sys, doomrot_kit; print({'vizdoom', 'torch'} & {*sys.modules})"
+    assert python(script).stdout == "set()\n"
+
+
+def test_once_the_tokenizer_is_here_playing_needs_no_network_and_no_transformers(doomrot):
+    assert doomrot("play")[0] == 0
+    script = (
+        "import socket, sys; socket.socket.connect = socket.getaddrinfo = None;"
+        "sys.modules['transformers'] = sys.modules['torch'] = None;"
+        "import doomrot_kit; print(doomrot_kit.play().won)"
+    )
+    assert python(script).stdout == "True\n"
+
+
+def test_a_tokenizer_that_cannot_be_fetched_gets_one_line(tmp_path):
+    script = "from doomrot_kit.cli import main; main(['play'])"
+    error = python(script, HF_HUB_CACHE=str(tmp_path), HF_HUB_OFFLINE="1").stderr
+    assert error.count("\n") == 1 and "huggingface.co in reach" in error
+
+
+def test_copying_the_lessons_overwrites_nothing(tmp_path):
+    (tmp_path / "01_marine.ipynb").write_text("my notes")
+    lessons_folder(tmp_path)
+    assert (tmp_path / "01_marine.ipynb").read_text() == "my notes"
+    assert (tmp_path / "02_window.ipynb").exists()
