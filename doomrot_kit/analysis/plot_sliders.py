@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import ipywidgets as widgets
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.artist import Artist
@@ -52,7 +51,7 @@ def survival_slider(study: Study, title: str, budget: int = 216) -> Live:
         if run.arrival:
             whole = run.transcript_at(run.arrival.turn)
             needs[run.setup.task][run.setup.seed] = window_for(run, None).count(whole)
-    budgets, marks = np.arange(120, 321), {}
+    budgets, marks = range(120, 321), {}
 
     def survivors(task: str, budget: int) -> list[int]:
         return [seed for seed, need in needs[task].items() if need <= budget]

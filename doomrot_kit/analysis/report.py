@@ -75,6 +75,11 @@ class Report:
         for column in ("model", "condition"):
             if column in played and (count := played[column].nunique()) > 1:
                 self.notes.append(f"The gap and the tests pool {count} {column}s.")
+        others = played.loc[~played["task"].isin(TASKS), "task"]
+        if 0 < len(others) < len(played):
+            self.notes.append(
+                f"The gap and the tests leave out other tasks: {sorted({*others})[:5]}."
+            )
         return played[played["task"].isin(TASKS) & played["policy"].isin(["evict", "compact"])]
 
     def _always_evicting(self, evict: pd.DataFrame) -> list[int] | None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -23,7 +24,7 @@ NO = ("false", "f", "no", "n", "lost", "loss", "0", "0.0", "0,0", "0.00", "0,00"
 def name(text: str) -> str:
     if not text:
         raise ValueError("it must not be empty")
-    return text.lower()
+    return text.lower().rstrip(".")
 
 
 def yes_or_no(text: str) -> bool | None:
@@ -37,6 +38,8 @@ def whole_number(text: str) -> int | None:
         return None
     if found := re.fullmatch(r"(\d{1,3}(?:[, ']\d{3}){1,3}|\d{1,12})(?:[.,]0{1,2})?", text):
         return int(re.sub(r"\D", "", found[1]))
+    if re.fullmatch(r"\d(\.\d+)?[eE]\+?0?\d", text) and float(text).is_integer():
+        return int(float(text))
     raise ValueError("write a whole number")
 
 
@@ -65,7 +68,7 @@ def read_episodes(file: Path) -> pd.DataFrame:
         raise KitError(f"{file} is over the limit of 20 MB. Keep only: {', '.join(READERS)}.")
     if (text := from_bytes(file.read_bytes()).best()) is None:
         raise KitError(f"{file} is not text. Save it as CSV.")
-    rows = list(read_rows(str(text), file))
+    rows = list(read_rows(unicodedata.normalize("NFKC", str(text)), file))
     if not rows:
         raise KitError(f"{file} has a header but no episodes under it.")
     used = [c for c in rows[0][1] if c in REQUIRED or any(row[c] for _, row in rows)]

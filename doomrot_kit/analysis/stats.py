@@ -81,8 +81,9 @@ def clustered(episodes: pd.DataFrame, formula: str, term: str) -> Estimate:
     if len(names) > 1 and model.df_resid > 0:
         fit = model.fit(cov_type="cluster", cov_kwds={"groups": seeds}, use_t=True)
         if fit.cov_params().loc[term, term] > TINY**1.5:  # else every seed says the same
-            low, high = fit.conf_int().loc[term]
-            return Estimate(value, float(low), float(high), float(fit.pvalues[term]), len(names))
+            test = fit.t_test(fit.params.index == term)
+            ((low, high),) = test.conf_int()
+            return Estimate(value, float(low), float(high), float(test.pvalue), len(names))
     return Estimate(value, seeds=len(names))
 
 

@@ -43,6 +43,8 @@ SAVED_AS = {
     "yes and no": CLEAN.replace("True", "Yes").replace("False", "no"),
     "floats": CLEAN.replace("True", "1.0").replace("False", "0.0").replace("1024", "1024.0"),
     "thousands": CLEAN.replace("1024", '"1,024"'),
+    "an exponent": CLEAN.replace("1024", "1.024E+03"),
+    "full stops": CLEAN.replace("evict", "evict.", 3),
     "an index column": "".join(f"{i or ''},{row}\n" for i, row in enumerate(CLEAN.splitlines())),
     "a repeated header": CLEAN + CLEAN.splitlines()[0],
 }
@@ -88,6 +90,10 @@ def test_three_columns_are_enough(report_on):
     assert report.gap["difference"] == 0.5 and report.tests.empty
     for said in ("no seed column", "every evict row counts", "1 with no result"):
         assert said in str(report)
+
+
+def test_a_misspelt_task_is_not_dropped_in_silence(report_on):
+    assert "other tasks: ['dor']" in str(report_on(CLEAN.replace("door", "dor", 1)))
 
 
 def test_your_own_tasks_get_win_rates_and_no_gap(report_on):

@@ -1,0 +1,15 @@
+"""Draw the README's pictures from the shipped data."""
+
+import matplotlib.pyplot as plt
+
+from doomrot_kit import load, show
+from doomrot_kit.analysis.film import Film
+from doomrot_kit.paths import HOME
+
+ASSETS = HOME / "assets"
+
+if __name__ == "__main__":
+    rot = load("rot")
+    Film(rot.episode("door-evict-144-seed0")).save_gif(ASSETS / "viewer.gif")
+    show.wins_by_budget(rot.episodes, "Eviction takes the goal that cannot be guessed")
+    plt.savefig(ASSETS / "wins.png", dpi=150)
