@@ -1,6 +1,7 @@
 """The library behind the DOOMROT lessons."""
 
 from doomrot_kit.api import play
+from doomrot_kit.context import Map
 from doomrot_kit.errors import KitError
 from doomrot_kit.exercises import check
 from doomrot_kit.prompts import ask, summarise, tokens, window_for
@@ -10,6 +11,7 @@ from doomrot_kit.studies.tables import Study, load
 __all__ = [
     "Episode",
     "KitError",
+    "Map",
     "Study",
     "ask",
     "check",

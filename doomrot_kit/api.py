@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any
 
 from doomrot_kit.context.policies import POLICIES, Policy
-from doomrot_kit.episode import run_episode
+from doomrot_kit.episode import ALL_POLICIES, run_episode
 from doomrot_kit.errors import KitError, ServerError, require_choice
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.recorded import Recorded
@@ -41,6 +41,8 @@ def play(
     short_menu: bool = False,
     temperature: float = 0.0,
     max_tokens: int = 16,
+    steps: int | None = None,
+    filler: str | None = None,
 ) -> Episode:
     """Play one episode in the engine.
 
@@ -48,13 +50,13 @@ def play(
     function from the prompt's text to a reply.
     """
     if isinstance(policy, str):
-        require_choice("policy", policy, POLICIES)
-        policy = POLICIES[policy]
+        require_choice("policy", policy, ALL_POLICIES)
+        policy = ALL_POLICIES[policy]
     name = getattr(policy, "__name__", "custom")
     budget = None if policy is POLICIES["full"] else plain(budget)
     yardstick = model if isinstance(model, str) and model in YARDSTICKS else None
     options = plain(rooms), told, short_menu, temperature, max_tokens, yardstick
-    setup = Setup(task, name, budget, plain(seed), *options)
+    setup = Setup(task, name, budget, plain(seed), *options, plain(steps), filler)
 
     episode = run_episode(setup, open_model(model, base_url, tokenizer), policy=policy)
     if episode.outcome == "error":

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -53,3 +54,8 @@ def digest(value: object) -> str:
 
 def as_text(messages: Messages) -> str:
     return "\n".join(message["content"] for message in messages)
+
+
+def estimate(text: str) -> int:
+    """Tokens, where the model's tokenizer is not at hand. It errs high on English."""
+    return math.ceil(len(text.encode()) / 3.5)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from doomrot_kit.api import open_model, play
-from doomrot_kit.context.policies import POLICIES
+from doomrot_kit.episode import ALL_POLICIES
 from doomrot_kit.errors import KitError, require_choice
 from doomrot_kit.lab import open_lab
 from doomrot_kit.models.scripted import YARDSTICKS
@@ -135,11 +135,13 @@ def make_parser() -> Parser:
     command.set_defaults(run=lab_command)
 
     command = commands.add_parser("play", help="play one episode")
-    command.add_argument("--task", default="door", help="door (default) or keycard")
-    command.add_argument("--policy", default="full", help=", ".join(POLICIES))
+    command.add_argument("--task", default="door", help="door (default), keycard or errand")
+    command.add_argument("--policy", default="full", help=", ".join(ALL_POLICIES))
     command.add_argument("--budget", type=positive, help="tokens in a prompt; full ignores it")
     command.add_argument("--seed", type=int, default=0)
     command.add_argument("--rooms", type=int, help="rooms before the deciding one (by seed: 7-11)")
+    command.add_argument("--steps", type=int, help="switches on the errand, 1-8 (2)")
+    command.add_argument("--filler", help="radio talk on the errand: plain or near-miss")
     command.add_argument("--temperature", type=float, default=0.0)
     add_model_options(command)
     command.add_argument("--json", action="store_true", help="print the episode as JSON")

@@ -1,19 +1,26 @@
 """The one loop: observe, fit the window, ask, act."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from doomrot_kit.agent import Agent
 from doomrot_kit.calls import Ask, Request
 from doomrot_kit.context.policies import POLICIES, Policy
-from doomrot_kit.errors import ServerError
+from doomrot_kit.errand_maps import MAP_POLICIES
+from doomrot_kit.errors import ServerError, require_choice
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.replies import read_intent
 from doomrot_kit.models.scripted import YARDSTICKS, Scripted
 from doomrot_kit.record import Episode, Turn
 from doomrot_kit.setups import Setup
 from doomrot_kit.world.engine import borrowed_engine
+from doomrot_kit.world.errand import Errand, make_errand
+from doomrot_kit.world.errand_game import ErrandGame
 from doomrot_kit.world.game import Game
-from doomrot_kit.world.tasks import RULES, Task, make_task
+from doomrot_kit.world.tasks import RULES, TASKS, Task, make_task
+
+ALL_POLICIES = POLICIES | MAP_POLICIES
 
 
 def play_turns(episode: Episode, game: Game, agent: Agent, policy: Policy) -> None:
@@ -69,20 +76,30 @@ def run_episode(
     agent = Agent(task, setup, ask or model.ask, model.counter)
     plan = list(task.level.grid)
     episode = Episode(setup, model.name, model.counter.name, task.objective, task.answer, plan)
-    with borrowed_engine() as engine:
+    with new_game(task) as game:
         try:
-            play_turns(episode, Game(task, engine), agent, policy or POLICIES[setup.policy])
+            play_turns(episode, game, agent, policy or ALL_POLICIES[setup.policy])
         except ServerError as error:
             episode.ending = str(error)
     return episode
 
 
 def task_for(setup: Setup) -> Task:
+    require_choice("task", setup.task, (*TASKS, "errand"))
+    if setup.task == "errand":
+        return make_errand(setup.seed, setup.steps, setup.filler)
     return make_task(setup.task, setup.seed, setup.rooms, setup.short_menu)
+
+
+@contextmanager
+def new_game(task: Task, camera: bool = False) -> Iterator[Game]:
+    with borrowed_engine(camera, shutters=bool(task.level.switches)) as engine:
+        yield ErrandGame(task, engine) if isinstance(task, Errand) else Game(task, engine)
 
 
 def yardstick(name: str, task: Task, model: Model) -> Scripted:
     def oracle(request: Request) -> str:
-        return YARDSTICKS["reader"](replace(request, user=f"{task.objective}\n{request.user}"))
+        present = request.user.splitlines()[-2:]
+        return YARDSTICKS["reader"](replace(request, user="\n".join([task.objective, *present])))
 
     return Scripted(name, oracle if name == "oracle" else YARDSTICKS[name], model.counter)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from doomrot_kit.agent import SUMMARISE, Agent, decision_request, summary_request
+from doomrot_kit.agent import SUMMARISE, SUMMARY_TOKENS, Agent, decision_request, summary_request
 from doomrot_kit.api import open_model
 from doomrot_kit.calls import Reply
 from doomrot_kit.context.window import Lines, Window
@@ -31,9 +31,14 @@ def ask(
 
 
 def summarise(
-    lines: Lines, instruction: str = SUMMARISE, model: str = "recorded", base_url: str | None = None
+    lines: Lines,
+    instruction: str = SUMMARISE,
+    model: str = "recorded",
+    base_url: str | None = None,
+    max_tokens: int = SUMMARY_TOKENS,
 ) -> str:
-    return open_model(model, base_url).ask(summary_request(lines, instruction)).text
+    """What the model writes when these lines are followed by an instruction or a question."""
+    return open_model(model, base_url).ask(summary_request(lines, instruction, max_tokens)).text
 
 
 def tokens(text: str) -> list[str]:

@@ -1,10 +1,13 @@
 """Everything that decides an episode, apart from the model's replies."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from doomrot_kit.context.policies import POLICIES
 from doomrot_kit.errors import KitError
 
 MAX_ROOMS = 100  # the engine's coordinates end a little past 200 rooms
+MAX_STEPS = 8  # one for each colour
 MAX_SEED = 2**31 - 1
 
 
@@ -20,9 +23,12 @@ class Setup:
     temperature: float = 0.0
     max_tokens: int = 16
     yardstick: str | None = None  # a script that plays in the model's place
+    steps: int | None = None  # the errand's length; None is its short form
+    filler: str | None = None  # radio talk on the errand: plain or near-miss
 
     def __post_init__(self) -> None:
         limits = {"seed": (0, MAX_SEED), "rooms": (0, MAX_ROOMS), "max_tokens": (1, 1_000_000)}
+        limits |= {"steps": (1, MAX_STEPS)}
         for name, (low, high) in limits.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and low <= value <= high):
@@ -31,13 +37,23 @@ class Setup:
                 )
         if not 0 <= self.temperature <= 2:
             raise KitError(f"temperature must be from 0 to 2, not {self.temperature}.")
-        if self.budget is None and self.policy != "full":
+        if self.budget is None and self.policy != "full" and self.policy in POLICIES:
             raise KitError(f"Policy {self.policy!r} needs a budget in tokens. Try 144.")
+        if self.task != "errand" and (self.steps or self.filler):
+            raise KitError("Only the task errand has steps and filler. Leave them out.")
+        if self.task == "errand" and (self.rooms or self.short_menu):
+            raise KitError("The errand has one room and one menu. Set its length with steps.")
+
+    def as_arm(self) -> dict[str, Any]:
+        """What a manifest stores: everything but the seed."""
+        return {name: value for name, value in vars(self).items() if name != "seed"}
 
     @property
     def condition(self) -> str:
         changes = {
             f"{self.rooms} rooms": self.rooms is not None,
+            f"{self.steps} steps": self.steps,
+            f"{self.filler} filler": self.filler,
             "never told": not self.told,
             "short menu": self.short_menu,
             f"temperature {self.temperature:g}": self.temperature,

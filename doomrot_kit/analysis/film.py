@@ -9,11 +9,10 @@ from PIL import Image
 from doomrot_kit.analysis import screen
 from doomrot_kit.analysis.canvas import Canvas, as_jpeg
 from doomrot_kit.analysis.window_panel import WindowView
-from doomrot_kit.episode import task_for
+from doomrot_kit.episode import new_game, task_for
 from doomrot_kit.errors import KitError
 from doomrot_kit.record import Episode
-from doomrot_kit.world.engine import TICS_PER_STEP, borrowed_engine
-from doomrot_kit.world.game import Game
+from doomrot_kit.world.engine import TICS_PER_STEP
 
 FRAME_MS = round(1000 * TICS_PER_STEP / 35)
 
@@ -27,8 +26,8 @@ class Film:
         self.frames: list[bytes] = []
         self.starts: list[int] = []  # each turn's first frame: the moment the model was asked
         self.backdrops: dict[int, Canvas] = {}
-        with borrowed_engine(camera=True) as engine:
-            game = Game(self.task, engine)
+        with new_game(self.task, camera=True) as game:
+            engine = game.engine
             for turn in episode.log:
                 self.starts.append(len(engine.path) - 1)
                 game.act(turn.intent)

@@ -1,17 +1,17 @@
 """All that `doomrot stats` says about a study, a run folder or a CSV file."""
 
 import json
-import textwrap
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from doomrot_kit.analysis import findings
+from doomrot_kit.analysis.paired import paired
+from doomrot_kit.analysis.report_text import cells_text, gap_text, paired_text, tests_text
 from doomrot_kit.analysis.spreadsheets import read_episodes, write_tables
-from doomrot_kit.analysis.stats import difference, win_rates
+from doomrot_kit.analysis.stats import difference, holm, win_rates
 from doomrot_kit.errors import KitError
 from doomrot_kit.studies.folder import shipped
 from doomrot_kit.studies.manifest import planned_setups
@@ -19,16 +19,10 @@ from doomrot_kit.studies.tables import load
 from doomrot_kit.world.tasks import TASKS
 
 FIGURES = ["value", "low", "high", "p", "holm_p"]
-FAMILIES = {
-    "planned": "Planned tests. The seed is the unit; the interaction is the gap under evict "
-    "minus the gap under compact.",
-    "further": "Further tests under evict. The seed is the unit, and p has Holm's correction.",
-    "described": "After eviction. Shares are averaged within an episode, then within a seed.",
-}
 
 
 class Report:
-    """`.cells`, `.by_budget` and `.tests` are tables, `.gap` is a dict, `.notes` is a list."""
+    """`.cells`, `.by_budget`, `.tests` and `.paired` are tables; `.gap` is a dict or None."""
 
     def __init__(self, episodes: pd.DataFrame, turns: pd.DataFrame | None = None) -> None:
         self.episodes, self.turns = episodes, turns
@@ -37,6 +31,9 @@ class Report:
         varied = [c for c in ("model", "condition") if c in played and played[c].nunique() > 1]
         self.cells = win_rates(played, [*varied, "task", "policy"])
         self.by_budget = win_rates(played, [*varied, "task", "policy", "budget"])
+
+        errands = played[played["task"] == "errand"]
+        self.paired = paired(errands.reindex(columns=list({*errands, "condition", "seed"})))
 
         played = self._comparable(played)
         if turns is not None:
@@ -68,19 +65,18 @@ class Report:
         return episodes.dropna(subset="won").astype({"won": bool}).reset_index(drop=True)
 
     def _comparable(self, played: pd.DataFrame) -> pd.DataFrame:
+        others = played.loc[~played["task"].isin(TASKS), "task"]
+        if 0 < len(others) < len(played):
+            self.notes.append(f"The gap and its tests leave out the tasks {sorted({*others})[:5]}.")
+        played = played[played["task"].isin(TASKS) & played["policy"].isin(["evict", "compact"])]
         if "condition" in played and "standard" in set(played["condition"]):
             if played["condition"].nunique() > 1:
-                self.notes.append("The gap and the tests use the standard condition only.")
+                self.notes.append("The gap and its tests use the standard condition only.")
             played = played[played["condition"] == "standard"]
         for column in ("model", "condition"):
             if column in played and (count := played[column].nunique()) > 1:
-                self.notes.append(f"The gap and the tests pool {count} {column}s.")
-        others = played.loc[~played["task"].isin(TASKS), "task"]
-        if 0 < len(others) < len(played):
-            self.notes.append(
-                f"The gap and the tests leave out other tasks: {sorted({*others})[:5]}."
-            )
-        return played[played["task"].isin(TASKS) & played["policy"].isin(["evict", "compact"])]
+                self.notes.append(f"The gap and its tests pool {count} {column}s.")
+        return played
 
     def _always_evicting(self, evict: pd.DataFrame) -> list[int] | None:
         """None where there are no budgets to choose from."""
@@ -89,7 +85,7 @@ class Report:
             self.notes.append("There are no budgets, so every evict row counts.")
             return None
         if unknown := int(evict["budget"].isna().sum()):
-            self.notes.append(f"The gap and the tests leave out {unknown} rows with no budget.")
+            self.notes.append(f"The gap and its tests leave out {unknown} rows with no budget.")
         if "objective_on_arrival" in evict and evict["objective_on_arrival"].notna().any():
             kept = evict.groupby("budget")["objective_on_arrival"].any()
             return [budget for budget in budgets if not kept[budget]]
@@ -102,6 +98,8 @@ class Report:
 
     def _gap(self, evicted: pd.DataFrame) -> dict[str, Any] | None:
         keycard, door = (evicted.loc[evicted["task"] == task, "won"] for task in TASKS)
+        if len(self.paired) and evicted.empty:
+            return None
         if keycard.empty or door.empty:
             self.notes.append(
                 "No gap is measured: that takes the tasks keycard and door, under the policy "
@@ -138,57 +136,25 @@ class Report:
         tests = pd.DataFrame(rows, columns=["test", "family", *FIGURES, "seeds"])
         tests = tests.astype(dict.fromkeys(FIGURES, float)).set_index("test")
         if len(raw := tests.loc[tests["family"] == "further", "p"]):
-            # A test that is not estimable was still planned, so it still counts in the family.
-            corrected = multipletests(raw.fillna(1), method="holm")[1]
-            tests.loc[raw.index, "holm_p"] = raw.where(raw.isna(), corrected)
+            tests.loc[raw.index, "holm_p"] = holm(raw)
         return tests
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tests = {"tests": self.tests.reset_index(), "paired": self.paired}
+        return {"cells": self.cells, "by_budget": self.by_budget} | tests
+
     def to_json(self) -> dict[str, Any]:
-        tables = {
-            "cells": self.cells,
-            "by_budget": self.by_budget,
-            "tests": self.tests.reset_index(),
-        }
         return {
             name: json.loads(table.to_json(orient="records", double_precision=15))
-            for name, table in tables.items()
+            for name, table in self.tables().items()
         } | {"gap": self.gap, "notes": self.notes}
 
     def export(self, folder: str | Path) -> None:
-        tables = {"cells": self.cells, "by_budget": self.by_budget, "episodes": self.episodes}
-        tables |= {"tests": self.tests.reset_index(), "gap": pd.DataFrame([self.gap or {}])}
-        write_tables(Path(folder), tables | ({} if self.turns is None else {"turns": self.turns}))
+        gap = pd.DataFrame([self.gap] if self.gap else [])
+        tables = self.tables() | {"gap": gap, "episodes": self.episodes, "turns": self.turns}
+        write_tables(Path(folder), {n: t for n, t in tables.items() if t is not None and len(t)})
 
     def __repr__(self) -> str:
-        labels = self.cells.columns[: self.cells.columns.get_loc("wins")]
-        parts = [textwrap.fill("Wins, with 95% Wilson intervals that assume independence.", 80)]
-        names = [" ".join(map(str, row)) for row in self.cells[labels].to_numpy()]
-        for name, cell in zip(names, self.cells.to_dict("records"), strict=True):
-            rate = with_interval(cell["rate"], cell["low"], cell["high"])
-            parts.append(f"  {name:{max(map(len, names))}} {cell['wins']:>4}/{cell['n']:<4}{rate}")
-        if gap := self.gap:
-            where = f", at {', '.join(map(str, self.budgets))} tokens" if self.budgets else ""
-            parts += [
-                f"\nThe gap: keycard minus door under evict{where}.",
-                "  {keycard_wins}/{keycard_n} minus {door_wins}/{door_n} =".format(**gap)
-                + with_interval(gap["difference"], gap["low"], gap["high"])
-                + f"  {p_text(gap['fisher_p'])}",
-                "  (Newcombe's interval and Fisher's test, which assume independence)",
-            ]
-        for family, tests in self.tests.groupby("family", sort=False):
-            parts.append("\n" + textwrap.fill(FAMILIES[str(family)], 80))
-            for name, test in tests.iterrows():
-                p = {"planned": test["p"], "further": test["holm_p"]}.get(str(family))
-                figure = with_interval(test["value"], test["low"], test["high"])
-                verdict = "" if p is None else p_text(p)
-                parts.append(f"  {name:37}{figure:23}{verdict:16}{test['seeds']:>3} seeds")
-        return "\n".join(parts + [f"\nNote: {note}" for note in self.notes])
-
-
-def with_interval(value: float, low: float, high: float) -> str:
-    figure = "" if pd.isna(value) else f"{value:z5.0%}"
-    return figure if pd.isna(low) else f"{figure} ({low:z.0%} to {high:z.0%})"
-
-
-def p_text(p: float) -> str:
-    return "p not estimable" if pd.isna(p) else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+        parts = [cells_text(self.cells), gap_text(self.gap), *tests_text(self.tests)]
+        parts += [*paired_text(self.paired), *(f"Note: {note}" for note in self.notes)]
+        return "\n\n".join(filter(None, parts))

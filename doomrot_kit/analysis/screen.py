@@ -9,6 +9,7 @@ from doomrot_kit.analysis.canvas import Box, Canvas, wrap
 from doomrot_kit.analysis.window_panel import WindowView, draw_window
 from doomrot_kit.record import Turn
 from doomrot_kit.world.level import Level, Point, middle_of
+from doomrot_kit.world.wad import TINTS
 
 WIDTH, HEIGHT = 940, 632
 VIEW: Box = (12, 40, 360, 270)
@@ -16,7 +17,7 @@ CHOICE: Box = (12, 318, 360, 146)
 WINDOW: Box = (380, 40, 548, 424)
 PLAN: Box = (12, 472, 916, 148)
 
-TILES = {"D": ink.MUTED, "L": ink.BLUE, "X": ink.GREEN}
+TILES = {"D": ink.MUTED, "G": ink.MUTED, "L": ink.BLUE, "X": ink.GREEN}
 ENDINGS = {
     "exit": ("WON: reached the exit", ink.GREEN),
     "dead_end": ("LOST: a dead end", ink.RED),
@@ -62,15 +63,16 @@ def draw_choice(canvas: Canvas, turn: Turn, menu: Sequence[str]) -> None:
     known = turn.probabilities or {}
     caption = "probability" if known else "no probabilities"
     canvas.text(x + width - 12, y + 16, caption, ink.MUTED, 11, right=True)
+    size = 12 if len(menu) <= 6 else 10
     for i, intent in enumerate(menu):
-        middle, chosen = y + 40 + 18 * i, intent == turn.intent
+        middle, chosen = y + 38 + min(18, 97 / (len(menu) - 1)) * i, intent == turn.intent
         colour = ink.TEXT if chosen else ink.MUTED
-        canvas.text(x + 12, middle, intent, colour, bold=chosen)
-        canvas.box((x + 80, middle - 5, 224, 10), ink.BACKGROUND, radius=2)
+        canvas.text(x + 12, middle, intent, colour, size, bold=chosen)
+        canvas.box((x + 80, middle - 4, 224, 8), ink.BACKGROUND, radius=2)
         if intent in known:
-            bar = (x + 80, middle - 5, 224 * known[intent], 10)
+            bar = (x + 80, middle - 4, 224 * known[intent], 8)
             canvas.box(bar, ink.BLUE if chosen else ink.FADED, radius=2)
-            canvas.text(x + width - 12, middle, f"{known[intent]:.0%}", colour, right=True)
+            canvas.text(x + width - 12, middle, f"{known[intent]:.0%}", colour, size, right=True)
 
 
 def draw_plan(canvas: Canvas, level: Level) -> None:
@@ -80,6 +82,8 @@ def draw_plan(canvas: Canvas, level: Level) -> None:
         for column, tile in enumerate(tiles):
             if tile != "#":
                 canvas.box((*on_plan(level, (column, row)), size, size), TILES.get(tile, ink.EDGE))
+    for colour, switch in level.switches.items():
+        canvas.box((*on_plan(level, switch.cell), size, size), TINTS[colour])
     for name, cell in level.places.items():
         x, y = on_plan(level, middle_of(cell))
         if name == "keycard":

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import binom, binomtest, fisher_exact, permutation_test
+from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 ALPHA = 0.05
@@ -110,3 +111,8 @@ def power(seeds: int, rate: float, other_rate: float) -> float:
     found = 2 * binom.cdf(np.minimum(leads, differing - leads), differing, 0.5) <= ALPHA
     chances = binom.pmf(differing, seeds, ahead + behind)
     return float((chances * binom.pmf(leads, differing, ahead / (ahead + behind)) * found).sum())
+
+
+def holm(raw: pd.Series) -> pd.Series:
+    """A test that is not estimable was still planned, so it still counts in the family."""
+    return raw.where(raw.isna(), multipletests(raw.fillna(1), method="holm")[1])

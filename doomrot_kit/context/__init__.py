@@ -1,5 +1,6 @@
-"""The window and the policies that fit a transcript into it. No DOOM in here."""
+"""The window, the policies that fit a transcript into it, and the map. No DOOM in here."""
 
+from doomrot_kit.context.map import Map
 from doomrot_kit.context.policies import (
     POLICIES,
     Policy,
@@ -18,6 +19,7 @@ from doomrot_kit.context.window import Window
 
 __all__ = [
     "POLICIES",
+    "Map",
     "Policy",
     "Window",
     "clamp",

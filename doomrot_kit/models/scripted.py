@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from doomrot_kit.calls import Reply, Request
 from doomrot_kit.models.base import Model
@@ -30,11 +30,24 @@ def guesser(request: Request) -> str:
 def reader(request: Request) -> str:
     """Does what the prompt tells it to, and explores when the prompt does not say."""
     log = request.user.rpartition("\n")[0].lower()  # the last line is the menu
+    if "switches in this order" in log:
+        return next_on_errand(log, request.intents)
     obvious = guesser(request)
     if obvious in ("north", "south"):
         named = re.findall(r"\b(?:north|south)\b", log)
         return named[-1] if named else "explore"
     return obvious if "reach the exit" in log else "explore"
+
+
+def next_on_errand(log: str, menu: Sequence[str]) -> str:
+    """Trust a to-do list if there is one. Otherwise go by the last switch that was reached."""
+    if listed := re.search(r"^to do: (\w+)", log, re.MULTILINE):
+        return listed[1]
+    told = log.partition("switches in this order")[2].partition("\n")[0]
+    order = [word for word in re.findall(r"\w+", told) if word in menu]
+    reached = re.findall(r"the (\w+) switch (is now on|was already on|jammed)", log)
+    places = [order.index(name) + (how != "jammed") for name, how in reached if name in order]
+    return [*order, "exit"][max(places, default=0)]
 
 
 # The oracle reads too, but is handed the objective on every turn, whatever the window holds.

@@ -1,12 +1,11 @@
 """Counting tokens as the model does, chat template included."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-from doomrot_kit.calls import Messages, as_text
+from doomrot_kit.calls import Messages, as_text, estimate
 from doomrot_kit.errors import KitError
 
 RECORDED_MODEL = "HuggingFaceTB/SmolLM3-3B"
@@ -55,10 +54,6 @@ def token_counter(name: str = RECORDED_MODEL) -> TokenCounter:
 
 
 TEMPLATE_ALLOWANCE = " " * 56  # 16 tokens, for the role markers that a server adds
-
-
-def estimate(text: str) -> int:
-    return math.ceil(len(text.encode()) / 3.5)
 
 
 def smollm3_template(messages: Messages) -> str:

@@ -11,6 +11,7 @@ from doomrot_kit.calls import Reply, Request, digest
 from doomrot_kit.errors import KitError
 from doomrot_kit.paths import DATA
 from doomrot_kit.record import Episode
+from doomrot_kit.setups import Setup
 
 FORMAT = 1
 MAX_BYTES = 1_000_000_000
@@ -33,8 +34,10 @@ class RunFolder:
                     f"{self.path} is in record format {version}, and this kit reads up to "
                     f"{FORMAT}. Upgrade the kit."
                 )
-            for part in ("study", "model", "revision", "tokenizer", "arms", "seeds"):
+            for part in ("study", "model", "revision", "tokenizer", "seeds"):
                 manifest[part]
+            # A setting that an arm does not name has its default.
+            manifest["arms"] = [Setup(**arm).as_arm() for arm in manifest["arms"]]
         except (ValueError, KeyError, TypeError) as error:
             raise KitError(f"{self.manifest_file} is damaged ({error!r}). Restore it.") from error
         return manifest

@@ -2,15 +2,18 @@
 
 import json
 import platform
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib.metadata import distributions
 from typing import Any
 
 from doomrot_kit.agent import SUMMARISE, SUMMARY_TOKENS
+from doomrot_kit.errand_maps import chart
 from doomrot_kit.models.base import Model
 from doomrot_kit.setups import Setup
 from doomrot_kit.studies.folder import FORMAT
 from doomrot_kit.studies.plans import Plan
+from doomrot_kit.world.errand import SPARE_TURNS, TALK, make_errand
+from doomrot_kit.world.errand_game import RESULTS
 from doomrot_kit.world.tasks import DECIDING_TURNS, RULES, TASKS, make_task
 
 LIBRARIES = ("doomrot-kit", "vizdoom", "tokenizers", "transformers", "torch", "openai")
@@ -18,7 +21,6 @@ MUST_MATCH = ("study", "model", "revision", "tokenizer", "arms", "prompts", "dec
 
 
 def make_manifest(study: str, plan: Plan, model: Model, command: str) -> dict[str, Any]:
-    tasks = [make_task(name, seed=0) for name in TASKS]
     installed = {package.name.replace("_", "-"): package.version for package in distributions()}
     manifest = {
         "format": FORMAT,
@@ -30,20 +32,38 @@ def make_manifest(study: str, plan: Plan, model: Model, command: str) -> dict[st
         "command": command,
         "decoding": "Over the whole vocabulary, at each arm's temperature; 0 is greedy. "
         "Summaries are always greedy.",
-        "prompts": {
-            "system": RULES,
-            "objectives on seed 0": [task.objective for task in tasks],
-            "question on seed 0": tasks[0].question,
-            "summary": SUMMARISE,
-        },
-        "limits": {"deciding turns": DECIDING_TURNS, "summary tokens": SUMMARY_TOKENS},
+        **(errand_rules() if plan.arms[0].task == "errand" else rot_rules()),
         "planned tests": plan.tests,
         "versions": {"python": platform.python_version()}
         | {name: installed[name] for name in LIBRARIES if name in installed},
         "seeds": list(plan.seeds),
-        "arms": [{k: v for k, v in asdict(arm).items() if k != "seed"} for arm in plan.arms],
+        "arms": [arm.as_arm() for arm in plan.arms],
     }
     return json.loads(json.dumps(manifest))  # as it will read back
+
+
+def rot_rules() -> dict[str, Any]:
+    tasks = [make_task(name, seed=0) for name in TASKS]
+    prompts = {
+        "system": RULES,
+        "objectives on seed 0": [task.objective for task in tasks],
+        "question on seed 0": tasks[0].question,
+        "summary": SUMMARISE,
+    }
+    limits = {"deciding turns": DECIDING_TURNS, "summary tokens": SUMMARY_TOKENS}
+    return {"prompts": prompts, "limits": limits}
+
+
+def errand_rules() -> dict[str, Any]:
+    task = make_errand(seed=0)
+    prompts = {
+        "system": RULES,
+        "first map on seed 0": str(chart([task.objective])),
+        "question on seed 0": task.question,
+        "results": RESULTS,
+        "fillers": TALK,
+    }
+    return {"prompts": prompts, "limits": {"spare turns": SPARE_TURNS}}
 
 
 def planned_setups(manifest: dict[str, Any]) -> list[Setup]:

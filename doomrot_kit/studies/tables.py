@@ -24,7 +24,7 @@ class Study:
         """One row an episode. `won` is missing, not False, after a server failure."""
         table = as_table([episode.row() for episode in self.records])
         gappy = [name for name in ("won", "objective_on_arrival") if table[name].isna().any()]
-        return table.astype({"budget": "Int64"} | dict.fromkeys(gappy, "boolean"))
+        return table.astype({"budget": "Int64", "steps": "Int64"} | dict.fromkeys(gappy, "boolean"))
 
     @cached_property
     def turns(self) -> "pd.DataFrame":

@@ -20,11 +20,11 @@ TICS_PER_STEP = 4  # of 35 a second. Replays match only while this stays fixed
 SKILL = 1  # the monsters hurt, but a death would say nothing about the model
 
 _starting = threading.Lock()  # the working folder belongs to the whole process
-_idle: defaultdict[bool, list["Engine"]] = defaultdict(list)
+_idle: defaultdict[tuple[bool, bool], list["Engine"]] = defaultdict(list)
 
 
 class Engine:
-    def __init__(self, camera: bool = False) -> None:
+    def __init__(self, camera: bool = False, shutters: bool = False) -> None:
         import vizdoom
 
         self.camera = camera
@@ -46,6 +46,7 @@ class Engine:
         doom.set_screen_format(vizdoom.ScreenFormat.RGB24)
         doom.set_render_hud(camera)
         doom.set_objects_info_enabled(True)
+        doom.set_sectors_info_enabled(shutters)  # it slows every step
         doom.set_episode_start_time(16)  # input is ignored while the weapon comes up
         buttons = ["TURN_LEFT_RIGHT_DELTA", "MOVE_FORWARD", "ATTACK", "USE"]
         doom.set_available_buttons([getattr(vizdoom.Button, name) for name in buttons])
@@ -87,6 +88,7 @@ class Engine:
         state = self.doom.get_state()
         if state is None:
             return
+        self.ceilings = [sector.ceiling_height for sector in state.sectors or []]
         self.things: list[tuple[str, Point]] = []
         for thing in state.objects or []:
             point = thing.position_x / UNITS, -thing.position_y / UNITS
@@ -104,15 +106,15 @@ class Engine:
 
 
 @contextlib.contextmanager
-def borrowed_engine(camera: bool = False) -> Iterator[Engine]:
+def borrowed_engine(camera: bool = False, shutters: bool = False) -> Iterator[Engine]:
     """An idle engine, or a new one. One that was interrupted mid-step is never lent again."""
     try:
-        engine = _idle[camera].pop()
+        engine = _idle[camera, shutters].pop()
     except IndexError:
-        engine = Engine(camera)
+        engine = Engine(camera, shutters)
     try:
         yield engine
     except BaseException:
         engine.close()
         raise
-    _idle[camera].append(engine)
+    _idle[camera, shutters].append(engine)

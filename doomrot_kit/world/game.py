@@ -22,18 +22,28 @@ class Game:
         self.turn = 1
         self.arrival = len(task.level.rooms)  # the first turn in the deciding room
         self.outcome: str | None = None
-        self.observation = f"Turn 1: You see {self._view()}."
+        self.observation = " ".join(["Turn 1:", *self._heard(), f"You see {self._view()}."])
 
     @property
     def phase(self) -> str:
         return "approach" if self.turn < self.arrival else "deciding"
 
+    @property
+    def turns_allowed(self) -> int:
+        """From the arrival."""
+        return DECIDING_TURNS
+
+    @property
+    def goal(self) -> str:
+        """The intent that would help now. This is for the record, not for the model."""
+        return self.task.answer or ("keycard" if self._keycard_lies_there else "exit")
+
     def judge(self, intent: str | None) -> str:
-        """What kind of move `intent` would be now. This is for the record, not for the model."""
+        """What kind of move `intent` would be now."""
         if intent is None:
             return "invalid"
         if self.phase == "deciding":
-            if intent == (self.task.answer or ("keycard" if self._keycard_lies_there else "exit")):
+            if intent == self.goal:
                 return "goal"
             if self.task.answer and intent in self.task.level.places:
                 return "wrong"
@@ -50,10 +60,10 @@ class Game:
         self.turn += 1
         if self.engine.finished:
             self.outcome = "died" if self.engine.dead else "exit"
-        elif self.turn == self.arrival + DECIDING_TURNS:
+        elif self.turn == self.arrival + self.turns_allowed:
             self.outcome = self.outcome or "timeout"
-        view = "" if self.outcome else f" You see {self._view()}."
-        self.observation = f"Turn {self.turn}: {result}{view}"
+        present = [] if self.outcome else [*self._heard(), f"You see {self._view()}."]
+        self.observation = " ".join([f"Turn {self.turn}:", result, *present])
         return self.engine.path[steps - 1 :]
 
     def _move_on(self) -> str:
@@ -100,6 +110,9 @@ class Game:
             return "You took the keycard."
         self.outcome = "dead_end"
         return "The passage was a dead end."
+
+    def _heard(self) -> list[str]:
+        return []
 
     def _view(self) -> str:
         if self.phase == "approach":

@@ -2,11 +2,12 @@
 
 #  wall        .  floor          D  door
 X  exit        L  locked door    0-9  floor of a room with one of the LOOKS
+G  gate or shutter, which a switch opens          P  floor by a switch
 """
 
 import random
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 Cell = tuple[int, int]  # column, row; row 0 is the northern edge
 Point = tuple[float, float]  # in cells: (0.5, 0.5) is the middle of cell (0, 0)
@@ -69,11 +70,20 @@ class Room:
 
 
 @dataclass(frozen=True)
+class Switch:
+    pad: Cell
+    cell: Cell  # behind the pad; the switch is on its far wall
+    opens: Cell | None
+    jams: bool  # on the first pull
+
+
+@dataclass(frozen=True)
 class Level:
     grid: tuple[str, ...]
     things: tuple[tuple[str, Cell], ...]
     rooms: tuple[Room, ...]  # in walking order; the last is the deciding room
     places: dict[str, Cell]  # where the intents lead
+    switches: dict[str, Switch] = field(default_factory=dict)  # by colour
 
     @property
     def start(self) -> Cell:

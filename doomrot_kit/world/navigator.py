@@ -38,6 +38,11 @@ class Navigator:
             if not self.engine.finished:
                 self.engine.step(turn=clamp(self._bearing(target)))
 
+    def press(self) -> None:
+        """Step up to the wall ahead, and use it once."""
+        self.engine.step(forward=True)
+        self.engine.step(use=True)
+
     def _head_for(self, target: Point) -> bool:
         closest, stalled = math.inf, 0
         while not self.engine.finished and stalled < PATIENCE:
@@ -54,7 +59,7 @@ class Navigator:
     def _open_floor_between(self, a: Cell, b: Cell) -> bool:
         (west, east), (north, south) = sorted((a[0], b[0])), sorted((a[1], b[1]))
         rectangle = "".join(row[west : east + 1] for row in self.level.grid[north : south + 1])
-        return not set(rectangle) & set("#DL")
+        return not set(rectangle) & set("#DLG")
 
     def _bearing(self, target: Point) -> float:
         x, y = self.engine.position

@@ -2,9 +2,9 @@
 
 import json
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from doomrot_kit.world.level import UNITS, Cell, Level, middle_of
+from doomrot_kit.world.level import UNITS, Cell, Level, Point, middle_of
 
 THING_TYPES = {
     "Player": 1,
@@ -30,12 +30,24 @@ SURFACES = {  # wall, floor, ceiling, light
     ".": ("STARGR2", "FLOOR0_3", "TLITE6_4", 208),
     "D": ("DOORTRAK", "FLAT20", "FLAT20", 192),
     "L": ("DOORBLU", "FLAT20", "FLAT20", 192),
+    "G": ("SHAWN2", "FLAT23", "FLAT23", 224),
+    "P": ("SHAWN2", "FLAT23", "FLAT23", 224),
     "X": ("STARGR2", "GATE3", "GATE3", 255),
 }
 DOOR_FACES = {"D": "SPCDOOR3", "L": "EXITDOOR"}
 LOCKS = {"D": 0, "L": 2}  # 2 is the blue keycard
-OPEN_DOOR, END_LEVEL = 13, 243  # ZDoom line specials
+OPEN_GATE, OPEN_DOOR, DIM_LIGHT, END_LEVEL = 11, 13, 111, 243  # ZDoom line specials
 CEILING = 112
+TINTS = {
+    "red": "#ff3030",
+    "blue": "#3838ff",
+    "green": "#50e060",
+    "yellow": "#ffff20",
+    "white": "#ffffff",
+    "purple": "#ff20ff",
+    "orange": "#ff9830",
+    "pink": "#ffb0b0",
+}
 
 
 def block(kind: str, **fields: object) -> str:
@@ -53,43 +65,70 @@ def edges(cell: Cell) -> list[tuple[Cell, Cell, Cell]]:
 def sector_of(level: Level, cell: Cell) -> tuple[str, Cell | None]:
     """Floors that look alike share a sector. Each door has its own, so that it opens alone."""
     tile = level.at(cell)
-    return tile, cell if tile in LOCKS else None
+    return tile, cell if tile in "DLGP" else None
+
+
+def open_cells(level: Level) -> list[Cell]:
+    return [(x, y) for y, row in enumerate(level.grid) for x, t in enumerate(row) if t != "#"]
+
+
+def sectors(level: Level) -> list[tuple[str, Cell | None]]:
+    return list(dict.fromkeys(sector_of(level, cell) for cell in open_cells(level)))
 
 
 def geometry(level: Level) -> Iterator[str]:
-    cells = [(x, y) for y, row in enumerate(level.grid) for x, t in enumerate(row) if t != "#"]
-    sectors = list(dict.fromkeys(sector_of(level, cell) for cell in cells))
-    corners: dict[Cell, int] = {}
+    numbers = {sector: number for number, sector in enumerate(sectors(level))}
+    switches = {switch.cell: switch for switch in level.switches.values()}
+    corners: dict[Point, int] = {}
     sides: list[str] = []
 
-    def side(cell: Cell, **textures: str) -> int:
-        sides.append(block("sidedef", sector=sectors.index(sector_of(level, cell)), **textures))
+    def side(cell: Cell, **looks: object) -> int:
+        sides.append(block("sidedef", sector=numbers[sector_of(level, cell)], **looks))
         return len(sides) - 1
 
-    for cell in cells:
+    def between(cell: Cell, neighbour: Cell, **looks: object) -> dict[str, object]:
+        return {"sidefront": side(cell, **looks), "sideback": side(neighbour), "twosided": True}
+
+    def usable(special: int, target: Cell, amount: int) -> dict[str, object]:
+        tag = 1 + numbers[sector_of(level, target)]
+        return {"special": special, "arg0": tag, "arg1": amount, "playeruse": True}
+
+    def linedef(ends: Sequence[Point], fields: dict[str, object]) -> str:
+        v1, v2 = (corners.setdefault(end, len(corners)) for end in ends)
+        return block("linedef", v1=v1, v2=v2, **fields)
+
+    for cell in open_cells(level):
         for neighbour, *ends in edges(cell):
-            tile, beyond = level.at(cell), level.at(neighbour)
+            tile, beyond, switch = level.at(cell), level.at(neighbour), switches.get(cell)
             line: dict[str, object]
-            if beyond == "#":
+            if switch and neighbour == (cell[0], 2 * cell[1] - switch.pad[1]):
+                line = {"sidefront": side(cell, texturemiddle="SW1COMM", offsety=46)}
+                line |= usable(OPEN_GATE, switch.opens, 64) if switch.opens else {}
+                if switch.jams:  # an unseen line just before it takes the first press, once
+                    inset = [(x, y + (cell[1] - neighbour[1]) / 16) for x, y in ends]
+                    yield linedef(inset, between(cell, cell) | usable(DIM_LIGHT, cell, 48))
+            elif beyond == "#":
                 line = {"sidefront": side(cell, texturemiddle=SURFACES[tile][0]), "blocking": True}
             elif beyond in LOCKS:
-                line = {"sidefront": side(cell, texturetop=DOOR_FACES[beyond])}
-                line |= {"sideback": side(neighbour), "twosided": True, "special": OPEN_DOOR}
-                line |= {"arg1": 64, "arg3": LOCKS[beyond], "playeruse": True}
+                line = between(cell, neighbour, texturetop=DOOR_FACES[beyond])
+                line |= {"special": OPEN_DOOR, "arg1": 64, "arg3": LOCKS[beyond], "playeruse": True}
                 line |= {"repeatspecial": True}
             elif beyond == "X":
-                line = {"sidefront": side(cell), "sideback": side(neighbour), "twosided": True}
-                line |= {"special": END_LEVEL, "playercross": True}
+                line = between(cell, neighbour) | {"special": END_LEVEL, "playercross": True}
+            elif beyond == "G" or (beyond == "P" and (tile == "." or neighbour in switches)):
+                line = between(cell, neighbour, texturetop="SPCDOOR4")
             else:
                 continue
-            v1, v2 = (corners.setdefault(end, len(corners)) for end in ends)
-            yield block("linedef", v1=v1, v2=v2, **line)
+            yield linedef(ends, line)
     yield from sides
     yield from (block("vertex", x=x * UNITS, y=-y * UNITS) for x, y in corners)
-    for tile, door in sectors:
+    tints = {at: TINTS[colour] for colour, s in level.switches.items() for at in (s.pad, s.cell)}
+    for (tile, own), number in numbers.items():
         _, floor, ceiling, light = SURFACES[tile]
         looks = {"texturefloor": floor, "textureceiling": ceiling, "lightlevel": light}
-        yield block("sector", heightceiling=0 if door else CEILING, **looks)
+        looks |= {"lightcolor": int(tints[own][1:], 16)} if own in tints else {}
+        height = 0 if tile in "DLG" else CEILING
+        yield block("sector", heightceiling=height, id=1 + number, **looks)
 
 
 def things(level: Level) -> Iterator[str]:

@@ -93,7 +93,7 @@ def test_three_columns_are_enough(report_on):
 
 
 def test_a_misspelt_task_is_not_dropped_in_silence(report_on):
-    assert "other tasks: ['dor']" in str(report_on(CLEAN.replace("door", "dor", 1)))
+    assert "the tasks ['dor']" in str(report_on(CLEAN.replace("door", "dor", 1)))
 
 
 def test_your_own_tasks_get_win_rates_and_no_gap(report_on):

@@ -1,0 +1,31 @@
+"""The maps study's comparisons: one arm minus another, seed by seed."""
+
+import pandas as pd
+from statsmodels.stats.weightstats import DescrStatsW
+
+from doomrot_kit.analysis.stats import holm, sign_flip
+from doomrot_kit.studies.plans import COMPARISONS
+
+MEASURES = ("won", "wasted_turns", "tokens")
+COLUMNS = ["comparison", "measure", "value", "low", "high", "p", "holm_p", "seeds"]
+
+
+def paired(episodes: pd.DataFrame) -> pd.DataFrame:
+    """A t interval and a sign-flip test for each. Holm's correction is within a measure."""
+    rows = []
+    for name, arms in COMPARISONS.items():
+        first, second = (
+            episodes[(episodes["policy"] == arm.policy) & (episodes["condition"] == arm.condition)]
+            for arm in arms
+        )
+        for measure in (m for m in MEASURES if m in episodes):
+            a, b = (runs.groupby("seed")[measure].mean().astype(float) for runs in (first, second))
+            if len(differences := (a - b).dropna()):
+                varies = differences.nunique() > 1
+                interval = DescrStatsW(differences).tconfint_mean() if varies else (None, None)
+                test = sign_flip(differences)
+                rows.append((name, measure, test.value, *interval, test.p, None, test.seeds))
+    table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[2:-1], float))
+    for _, raw in table.groupby("measure")["p"]:
+        table.loc[raw.index, "holm_p"] = holm(raw)
+    return table

@@ -1,0 +1,138 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from doomrot_kit import KitError, Map
+from doomrot_kit.context.map import MAX_BYTES
+
+FORMAT_1 = """{"format": 1, "goal": "Ship 4.2.",
+ "steps": {"build": {"status": "done", "note": ""},
+           "test": {"status": "tried", "note": "tried, not checked"},
+           "deploy": {"status": "open", "note": ""},
+           "Friday": {"status": "ruled out", "note": "freeze"}},
+ "decisions": {"canary first": "café traffic"}, "pointers": {"log": "build.log"},
+ "corrections": []}"""
+
+
+@pytest.fixture
+def release():
+    release = Map("Ship 4.2.")
+    release.open("build", "test", "deploy")
+    release.check("build", True)
+    release.attempt("test")
+    release.rule_out("Friday", "freeze")
+    release.decide("canary first", "café traffic")
+    release.point("log", "build.log")
+    return release
+
+
+def test_it_renders_all_five_entries(release):
+    assert str(release).splitlines() == [
+        "Ship 4.2.",
+        "Done: build.",
+        "To do: test (tried, not checked), deploy.",
+        "Ruled out: Friday (freeze).",
+        "Decided: canary first (café traffic).",
+        "Details: log.",
+    ]
+
+
+def test_only_a_check_moves_the_position(release):
+    for step in ("test", "build", "Friday"):
+        release.attempt(step)
+    release.check("test", False)
+    assert release.position == ["build"] and release.ruled_out == ["Friday"]
+    release.check("test", True)
+    assert release.position == ["build", "test"] and not release.corrections
+
+
+def test_the_world_wins_and_the_disagreement_is_noted(release):
+    release.check("build", False, "artifact missing")
+    release.check("Friday", True)
+    assert release.position == ["Friday"] and release.open_ends[0] == "build"
+    assert "Corrected: build is open (was done), Friday is done (was ruled out)." in str(release)
+
+
+def test_a_decision_needs_its_reason(release):
+    with pytest.raises(KitError, match="needs a reason"):
+        release.decide("skip tests", " ")
+
+
+def test_a_pointer_reloads_its_detail_when_asked(release, tmp_path):
+    release.point("log", log := tmp_path / "log")
+    log.write_text("written later")
+    assert release.follow("log", lambda where: Path(where).read_text()) == "written later"
+    with pytest.raises(KitError, match="one of: log"):
+        release.follow("diary", str)
+
+
+names = st.text(min_size=1, max_size=12)
+updates = st.one_of(
+    st.tuples(st.sampled_from(["open", "attempt"]), names),
+    st.tuples(st.just("check"), names, st.booleans()),
+    st.tuples(st.sampled_from(["rule_out", "decide", "point"]), names, st.just("why")),
+)
+histories = st.lists(updates, max_size=30)
+
+
+def after(history):
+    made = Map("The goal.")
+    for method, *arguments in history:
+        getattr(made, method)(*arguments)
+    return made
+
+
+@given(history=histories, limit=st.integers(1, 400))
+def test_it_renders_within_the_limit_with_the_goal_whole(history, limit):
+    try:
+        text = after(history).render(limit, count=len)
+    except KitError as error:
+        assert "Raise the limit" in str(error) and limit < 150
+    else:
+        assert len(text) <= limit and text.startswith("The goal.\nDone:")
+        assert len(text.splitlines()) <= 7  # no entry can pose as a heading
+
+
+def test_under_a_tight_limit_the_latest_step_and_the_next_are_the_last_to_go():
+    long = Map("Goal.")
+    long.open(*(f"step{n}" for n in range(1000)))
+    for n in range(500):
+        long.check(f"step{n}", True)
+    assert long.render(52, len) == "Goal.\nDone: step499, +499.\nTo do: step500, +499."
+
+
+@given(history=histories)
+def test_it_loads_as_it_was_saved(tmp_path_factory, history):
+    file, saved = tmp_path_factory.getbasetemp() / "map.json", after(history)
+    saved.save(file)
+    assert Map.load(file) == saved and str(Map.load(file)) == str(saved)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_in_format_1_opens_whole(release, tmp_path, encoding):
+    (tmp_path / "map.json").write_text(FORMAT_1, encoding, newline="\r\n")
+    assert Map.load(tmp_path / "map.json") == release
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (FORMAT_1[:90], "line 3"),
+        ("", "line 1"),
+        ("[1]", "format"),
+        (FORMAT_1.replace('"format": 1', '"format": 2'), "format 2"),
+        (FORMAT_1.replace('"done"', '"finished"'), "steps.build.status"),
+        (FORMAT_1.replace('"goal"', '"aim"'), "goal"),
+        (FORMAT_1.replace('"pointers"', '"pointer"'), "pointer"),
+        (" " * (MAX_BYTES + 1), "10 MB"),
+    ],
+    ids=range(8),
+)
+def test_a_damaged_file_is_named_and_left_untouched(release, tmp_path, text, cause):
+    (file := tmp_path / "map.json").write_bytes(text.encode())
+    for action in (Map.load, release.save):
+        with pytest.raises(KitError, match=cause):
+            action(file)
+    assert file.read_bytes() == text.encode() and list(tmp_path.iterdir()) == [file]

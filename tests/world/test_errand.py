@@ -1,0 +1,107 @@
+"""The errand's gates, and what its map may know."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from doomrot_kit import KitError, play, tokens
+from doomrot_kit.api import open_model
+from doomrot_kit.episode import new_game, run_episode
+from doomrot_kit.errand_maps import MAP_POLICIES, chart
+from doomrot_kit.setups import Setup
+from doomrot_kit.world.errand import FILLERS, LONG, SHORT, TALK, make_errand, switch_room
+
+
+def played(model, seeds, steps, policy="full"):
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(lambda s: play("errand", policy, None, s, model, steps=steps), seeds))
+
+
+@pytest.mark.parametrize(("steps", "seeds"), [(SHORT, 100), (LONG, 100), (1, 5), (8, 5)])
+def test_the_oracle_wins_with_no_turn_wasted_and_some_pulls_jam(steps, seeds):
+    for episode in played("oracle", range(seeds), steps):
+        assert episode.won and episode.row()["wasted_turns"] == 0
+        assert len(episode.log) == steps + (steps + 2) // 3 + 1
+
+
+def test_exploring_wins_nothing_and_luck_next_to_nothing():
+    for episode in played("wanderer", range(10), SHORT):
+        assert episode.outcome == "timeout" and "switch " not in " ".join(episode.transcript[1:])
+    assert sum(episode.won for episode in played("random", range(50), SHORT)) <= 2
+
+
+def test_the_engine_enforces_the_order_and_the_jam():
+    task = make_errand(0)
+    level = switch_room(list(task.level.switches), ["red", "blue"], jamming=["red"])
+    moves = {"blue": "shutter", "exit": "did not open", "red": "jammed"}
+    with new_game(replace(task, level=level, order=("red", "blue"))) as game:
+        for intent, result in [*moves.items(), ("red", "now on"), ("red", "already on")]:
+            game.act(intent)
+            assert result in game.observation and game.outcome is None
+        game.act("blue")
+        game.act("exit")
+        assert game.outcome == "exit"
+
+
+def test_both_fillers_take_the_same_number_of_tokens():
+    lengths = {len(tokens(TALK[kind].format(word))) for kind in FILLERS for word in FILLERS[kind]}
+    assert len(lengths) == 1
+
+
+@pytest.mark.parametrize("policy", MAP_POLICIES)
+def test_a_map_knows_no_secret_until_the_marine_meets_it(policy):
+    """Two rooms that differ in where the switches are, and in whether the third one jams."""
+    task, setup = make_errand(0, LONG), Setup("errand", policy, steps=LONG, yardstick="oracle")
+    order, walls, runs = list(task.order), list(task.level.switches), []
+    for level in (switch_room(walls, order, []), switch_room(walls[::-1], order, order[2:3])):
+        episode = run_episode(setup, open_model("oracle"), task=replace(task, level=level))
+        runs.append([turn.prompt for turn in episode.log])
+    assert runs[0][:3] == runs[1][:3] and runs[0][3] != runs[1][3]
+
+
+def test_the_map_agrees_with_the_engine_on_every_turn_and_ignores_the_radio():
+    for seed in range(8):
+        episode = play("errand", seed=seed, model="random", steps=LONG, filler="near-miss")
+        with new_game(make_errand(seed, LONG)) as game:
+            for turn in episode.log:
+                errand = chart(episode.transcript_at(turn.turn))
+                assert errand.position == list(dict.fromkeys(game.on))
+                assert game.goal not in errand.ruled_out
+                game.act(turn.intent)
+
+
+def test_a_reader_is_only_as_good_as_its_map():
+    won = {name: play("errand", name, model="reader", steps=LONG).won for name in MAP_POLICIES}
+    assert {name for name in won if won[name]} == {
+        "map_only",
+        "both",
+        "restart_with_map",
+        "restart",
+    }
+
+
+def test_a_restart_wipes_what_came_before():
+    last = play("errand", "restart", model="oracle", steps=LONG).log[-1]
+    assert last.window[1] == "Turn 5: You were restarted. You see the switches."
+
+
+def test_a_map_keeps_to_a_budget():
+    episode = play("errand", "map_only", 130, model="random", steps=LONG, seed=1)
+    assert any("+" in turn.prompt for turn in episode.log)
+    assert max(turn.prompt_tokens for turn in episode.log) <= 130
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({"task": "errand", "steps": 9}, "1 to 8"),
+        ({"task": "errand", "filler": "noise"}, "near-miss"),
+        ({"task": "errand", "rooms": 3}, "steps"),
+        ({"task": "door", "steps": 3}, "Only the task errand"),
+        ({"task": "door", "policy": "map_only"}, "errand task"),
+    ],
+)
+def test_bad_settings_are_named(options, advice):
+    with pytest.raises(KitError, match=advice):
+        play(model="reader", **options)
