@@ -99,4 +99,4 @@ class Episode:
         return cls(**{**data, "setup": Setup(**data["setup"]), "log": log})
 
     def __repr__(self) -> str:
-        return f"<{self.setup.name}, {self.model}: {self.outcome} after {len(self.log)} turns>"
+        return f"<{self.setup.name}, {self.model}: {self.outcome} on turn {len(self.log)}>"

@@ -34,15 +34,16 @@ STYLE = {
     **dict.fromkeys(("axes.spines.top", "axes.spines.right", "legend.frameon"), False),
     "axes.titlesize": 11,
     "axes.titlelocation": "left",
-    "figure.constrained_layout.use": True,
 }
 
 
 @contextmanager
 def panels(title: str, count: int = 1, height: float = 3.4) -> Iterator[Sequence[Axes]]:
     """The style holds only in here, so that the learner's own plots keep theirs."""
+    # Made first, because the style's end would undo a notebook's set-up of its first figure.
+    figure = plt.figure(figsize=(9, height), layout="constrained")
     with plt.rc_context(STYLE):
-        figure, axes = plt.subplots(1, count, figsize=(9, height), sharey=True, squeeze=False)
+        axes = figure.subplots(1, count, sharey=True, squeeze=False)
         figure.suptitle(title, x=0.01, ha="left", weight="bold", size=12)
         yield axes[0]
 
@@ -85,7 +86,7 @@ def win_rates(episodes: pd.DataFrame, by: str, title: str) -> None:
                 interval_row(ax, rows.index(cell[by]), *figures, colours[cell[by]])
             chance, name = CHANCE[task]
             ax.axvline(chance, color=GREY, linestyle=":", zorder=1)
-            ax.text(chance + 0.01, -0.6, name, size=8, color=GREY, va="center")
+            ax.text(chance + 0.01, -0.6, name, size=8, va="center")
             label_rows(ax, rows, TASK_TITLES[task], "episodes won, with 95% interval")
 
 

@@ -73,10 +73,9 @@ def survival_slider(study: Study, title: str, budget: int = 216) -> Live:
 
     def draw(budget: int) -> Image.Image:
         for task, (line, caption) in marks.items():
-            kept = survivors(task, budget)
-            which = "every seed" if len(kept) == len(needs[task]) else f"seeds {str(kept)[1:-1]}"
+            kept, seeds = len(survivors(task, budget)), len(needs[task])
             line.set_xdata([budget, budget])
-            caption.set_text(f"at {budget} it survives on {which if kept else 'no seed'}")
+            caption.set_text(f"at {budget} tokens it survives on {kept} of {seeds} seeds")
         return photograph()
 
     return Live("survival slider", draw, budget=slider("budget", budget, 120, 320))
@@ -87,7 +86,7 @@ def power_slider(title: str, seeds: int = 10, keycard: int = 62, door: int = 4) 
     counts = range(2, max(MOST_SEEDS, seeds) + 1)
     with panels(title) as (ax,):
         ax.axhline(0.8, color=GREY, linestyle=":")
-        ax.text(counts[-1], 0.82, "the usual aim", size=8, color=GREY, ha="right")
+        ax.text(counts[-1], 0.82, "the usual aim", size=8, ha="right")
         ax.set(xlabel="seeds", ylabel="chance of p ≤ 0.05", xlim=(0, counts[-1] + 1))
         ax.set_ylim(-0.03, 1.05)
         ax.yaxis.set_major_formatter(PercentFormatter(1))

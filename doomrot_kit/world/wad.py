@@ -34,7 +34,7 @@ SURFACES = {  # wall, floor, ceiling, light
     "P": ("SHAWN2", "FLAT23", "FLAT23", 224),
     "X": ("STARGR2", "GATE3", "GATE3", 255),
 }
-DOOR_FACES = {"D": "SPCDOOR3", "L": "EXITDOOR"}
+DOOR_FACES = {"D": "BIGDOOR5", "L": "EXITDOOR"}
 LOCKS = {"D": 0, "L": 2}  # 2 is the blue keycard
 OPEN_GATE, OPEN_DOOR, DIM_LIGHT, END_LEVEL = 11, 13, 111, 243  # ZDoom line specials
 CEILING = 112

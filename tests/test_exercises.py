@@ -1,0 +1,60 @@
+"""Each exercise's check passes its printed solution, and fails its stub and a near miss."""
+
+import re
+
+import matplotlib.pyplot as plt
+import nbformat
+import pytest
+
+from doomrot_kit.paths import LESSONS
+
+# For each exercise in order: a slip to make in its solution.
+SLIPS = {
+    "01_marine": [("prompt.splitlines()[0]", "prompt"), (" - only_one", "")],
+    "02_window": [(" + 1", ""), ("pop(1)", "pop(0)")],
+    "03_eviction": [('"\\n".join(lines)', "lines"), ("prompt_tokens", "prompt_tokens + 1")],
+}
+
+
+def cells_of(name):
+    return nbformat.read(LESSONS / f"{name}.ipynb", as_version=4).cells
+
+
+def tagged(cell, tag):
+    return tag in cell.metadata.get("tags", [])
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in LESSONS.glob("*.ipynb")))
+def test_the_checks_tell_right_from_wrong(name, capsys):
+    cells, slips, namespace = cells_of(name), list(SLIPS[name]), {}
+
+    def marks(answer, check):
+        exec(answer, namespace)
+        capsys.readouterr()
+        exec(check.source, namespace)
+        return {line[0] for line in capsys.readouterr().out.splitlines()}
+
+    for i, cell in enumerate(cells):
+        if tagged(cell, "exercise"):
+            check, folded = cells[i + 1 : i + 3]
+            solution = re.search(r"Solution.*?```python\n(.*?)```", folded.source, re.DOTALL)[1]
+            right, wrong = slips.pop(0)
+            assert tagged(check, "check") and "Hint" in folded.source and right in solution
+            assert "✓" not in marks(cell.source, check)
+            assert "✗" in marks(solution.replace(right, wrong), check)
+            assert marks(solution, check) == {"✓"}
+        elif cell.cell_type == "code" and not re.match(r"show\.", cell.source):
+            exec(cell.source, namespace)
+            plt.close("all")
+    assert not slips
+
+
+def test_the_first_lessons_live_cell_plays_against_a_server(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+    code = [cell.source for cell in cells_of("01_marine") if cell.cell_type == "code"]
+    namespace = {"MODEL": "mock"}
+    exec(next(source for source in code if source.startswith("def live")), namespace)
+    exec(code[0], namespace)
+    assert namespace["play"]("door", rooms=0, model=namespace["live"]).won
+    assert server.requests[0]["model"] == "mock"
