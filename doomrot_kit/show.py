@@ -1,5 +1,6 @@
 """Everything that the lessons look at: `from doomrot_kit import show`."""
 
+from doomrot_kit.analysis.errand_views import errand_slider, errands
 from doomrot_kit.analysis.figures import (
     cost,
     fork_shares,
@@ -17,6 +18,8 @@ __all__ = [
     "Drive",
     "budget_slider",
     "cost",
+    "errand_slider",
+    "errands",
     "fork_shares",
     "growth",
     "policy_slider",

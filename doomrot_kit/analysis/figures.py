@@ -17,7 +17,7 @@ from doomrot_kit.record import Episode
 from doomrot_kit.studies.plans import ALWAYS_EVICTING
 from doomrot_kit.world.tasks import TASKS
 
-BLUE, AMBER, GREEN, RED, PINK, BROWN, _, GREY, _, _ = sns.color_palette("colorblind").as_hex()
+BLUE, AMBER, GREEN, RED, PINK, BROWN, _, GREY, _, SKY = sns.color_palette("colorblind").as_hex()
 INK = "#2b2f36"
 POLICY_COLOURS = {
     "full": INK,
@@ -26,6 +26,8 @@ POLICY_COLOURS = {
     "compact": BLUE,
     "summary": PINK,
     "notice": AMBER,
+    "restart": INK,
+    **dict.fromkeys(("map_only", "both", "restart_with_map"), SKY),
 }
 TASK_TITLES = {"keycard": "keycard: a goal you could guess", "door": "door: an arbitrary goal"}
 CHANCE = {"keycard": (LUCK, "random intents"), "door": (COIN, "a coin")}
@@ -181,7 +183,6 @@ def budget_axes(ax: Axes, task: str, rates: pd.DataFrame) -> None:
         chance + 0.02,
         name,
         size=8,
-        color=GREY,
         ha="right",
         transform=ax.get_yaxis_transform(),
     )

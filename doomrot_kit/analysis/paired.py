@@ -1,9 +1,8 @@
 """The maps study's comparisons: one arm minus another, seed by seed."""
 
 import pandas as pd
-from statsmodels.stats.weightstats import DescrStatsW
 
-from doomrot_kit.analysis.stats import holm, sign_flip
+from doomrot_kit.analysis.stats import holm, sign_flip, t_interval
 from doomrot_kit.studies.plans import COMPARISONS
 
 MEASURES = ("won", "wasted_turns", "tokens")
@@ -21,8 +20,7 @@ def paired(episodes: pd.DataFrame) -> pd.DataFrame:
         for measure in (m for m in MEASURES if m in episodes):
             a, b = (runs.groupby("seed")[measure].mean().astype(float) for runs in (first, second))
             if len(differences := (a - b).dropna()):
-                varies = differences.nunique() > 1
-                interval = DescrStatsW(differences).tconfint_mean() if varies else (None, None)
+                interval = t_interval(differences) or (None, None)
                 test = sign_flip(differences)
                 rows.append((name, measure, test.value, *interval, test.p, None, test.seeds))
     table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[2:-1], float))

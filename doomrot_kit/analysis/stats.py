@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.stats import binom, binomtest, fisher_exact, permutation_test
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+from statsmodels.stats.weightstats import DescrStatsW
 
 ALPHA = 0.05
 SHUFFLES = 19_999  # up to 14 seeds that differ, every sign pattern is tried and p is exact
@@ -28,6 +29,11 @@ def wilson(wins: float, n: int) -> tuple[float, float]:
     """A 95% interval that keeps its width at 0 wins, where statsmodels' default has none."""
     low, high = proportion_confint(wins, n, method="wilson")
     return float(low), float(high)
+
+
+def t_interval(values: pd.Series) -> tuple[float, float] | None:
+    """A 95% interval for the mean, unless the values are all the same."""
+    return DescrStatsW(values).tconfint_mean() if values.nunique() > 1 else None
 
 
 def win_rates(episodes: pd.DataFrame, by: Sequence[str] = ("task", "policy")) -> pd.DataFrame:

@@ -21,6 +21,7 @@ WIDGETS = {
     "budget": lambda episode: show.budget_slider(episode, evict),
     "policies": show.policy_slider,
     "survival": lambda episode: show.survival_slider(load("rot"), "A title"),
+    "errand": lambda episode: show.errand_slider(),
     "power": lambda episode: show.power_slider("A title"),
 }
 

@@ -51,6 +51,7 @@ def measurements():
         "budget slider": (show.budget_slider(episode, evict), "budget"),
         "policy slider": (show.policy_slider(episode), "budget"),
         "survival slider": (show.survival_slider(rot, ""), "budget"),
+        "errand slider": (show.errand_slider(), "steps"),
         "power slider": (show.power_slider(""), "keycard"),
     }
     for name, slider in sliders.items():
