@@ -43,6 +43,8 @@ def play(
     max_tokens: int = 16,
     steps: int | None = None,
     filler: str | None = None,
+    world: str | None = None,
+    shift: int | None = None,
 ) -> Episode:
     """Play one episode in the engine.
 
@@ -56,7 +58,8 @@ def play(
     budget = None if policy is POLICIES["full"] else plain(budget)
     yardstick = model if isinstance(model, str) and model in YARDSTICKS else None
     options = plain(rooms), told, short_menu, temperature, max_tokens, yardstick
-    setup = Setup(task, name, budget, plain(seed), *options, plain(steps), filler)
+    of_the_task = plain(steps), filler, world, plain(shift)
+    setup = Setup(task, name, budget, plain(seed), *options, *of_the_task)
 
     episode = run_episode(setup, open_model(model, base_url, tokenizer), policy=policy)
     if episode.outcome == "error":

@@ -9,18 +9,22 @@ from doomrot_kit.calls import Ask, Request
 from doomrot_kit.context.policies import POLICIES, Policy
 from doomrot_kit.errand_maps import MAP_POLICIES
 from doomrot_kit.errors import ServerError, require_choice
+from doomrot_kit.hand_overs import HAND_OVERS
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.replies import read_intent
 from doomrot_kit.models.scripted import YARDSTICKS, Scripted
 from doomrot_kit.record import Episode, Turn
 from doomrot_kit.setups import Setup
 from doomrot_kit.world.engine import borrowed_engine
-from doomrot_kit.world.errand import Errand, make_errand
+from doomrot_kit.world.errand import make_errand
 from doomrot_kit.world.errand_game import ErrandGame
 from doomrot_kit.world.game import Game
+from doomrot_kit.world.hub import FIRST_SHIFT, Hub, make_hub
+from doomrot_kit.world.hub_game import HubGame
 from doomrot_kit.world.tasks import RULES, TASKS, Task, make_task
 
-ALL_POLICIES = POLICIES | MAP_POLICIES
+ALL_POLICIES = POLICIES | MAP_POLICIES | HAND_OVERS
+GAMES: dict[str, type[Game]] = {"errand": ErrandGame, "hub": HubGame}
 
 
 def play_turns(episode: Episode, game: Game, agent: Agent, policy: Policy) -> None:
@@ -85,7 +89,9 @@ def run_episode(
 
 
 def task_for(setup: Setup) -> Task:
-    require_choice("task", setup.task, (*TASKS, "errand"))
+    require_choice("task", setup.task, (*TASKS, "errand", "hub"))
+    if setup.task == "hub":
+        return make_hub(setup.seed, setup.world, setup.shift)
     if setup.task == "errand":
         return make_errand(setup.seed, setup.steps, setup.filler)
     return make_task(setup.task, setup.seed, setup.rooms, setup.short_menu)
@@ -93,12 +99,14 @@ def task_for(setup: Setup) -> Task:
 
 @contextmanager
 def new_game(task: Task, camera: bool = False) -> Iterator[Game]:
-    with borrowed_engine(camera, shutters=bool(task.level.switches)) as engine:
-        yield ErrandGame(task, engine) if isinstance(task, Errand) else Game(task, engine)
+    with borrowed_engine(camera, shutters=task.name not in TASKS) as engine:
+        yield GAMES.get(task.name, Game)(task, engine)
 
 
 def yardstick(name: str, task: Task, model: Model) -> Scripted:
     def oracle(request: Request) -> str:
+        if isinstance(task, Hub):  # its objective does not say where to go, so the level must
+            return task.solution[max(0, request.seed % 1000 - FIRST_SHIFT - 1)]
         present = request.user.splitlines()[-2:]
         return YARDSTICKS["reader"](replace(request, user="\n".join([task.objective, *present])))
 

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from doomrot_kit.setups import Setup
+from doomrot_kit.world.hub_game import RESULTS, TIMER_ENDS
 
 
 @dataclass
@@ -77,6 +78,7 @@ class Episode:
             "condition": setup.condition,
             "steps": setup.steps,
             "filler": setup.filler,
+            "world": setup.world,
             "outcome": self.outcome,
             "won": self.won,
             "turns": len(self.log),
@@ -85,6 +87,15 @@ class Episode:
             "tokens_estimated": self.tokenizer == "estimate",
             "answer": self.answer,
             "objective_on_arrival": self.arrival.objective_visible if self.arrival else None,
+        } | (self._knocks() if setup.task == "hub" else {})
+
+    def _knocks(self) -> dict[str, Any]:
+        # The exit is always behind the door that reopens, so to try it again is to win.
+        changes = TIMER_ENDS, RESULTS["keycard"].partition("{}")[0]
+        changed = any(change in turn.observation for turn in self.log for change in changes)
+        return {
+            "repeat_knocks": sum(turn.kind == "wrong" for turn in self.log),
+            "missed_reopening": changed and self.won is False,
         }
 
     def turn_rows(self) -> list[dict[str, Any]]:

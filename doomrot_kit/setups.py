@@ -5,6 +5,7 @@ from typing import Any
 
 from doomrot_kit.context.policies import POLICIES
 from doomrot_kit.errors import KitError
+from doomrot_kit.world.tasks import DECIDING_TURNS
 
 MAX_ROOMS = 100  # the engine's coordinates end a little past 200 rooms
 MAX_STEPS = 8  # one for each colour
@@ -25,10 +26,12 @@ class Setup:
     yardstick: str | None = None  # a script that plays in the model's place
     steps: int | None = None  # the errand's length; None is its short form
     filler: str | None = None  # radio talk on the errand: plain or near-miss
+    world: str | None = None  # the hub's: still or changing; None is still
+    shift: int | None = None  # turns between wipes in the hub; None is two
 
     def __post_init__(self) -> None:
         limits = {"seed": (0, MAX_SEED), "rooms": (0, MAX_ROOMS), "max_tokens": (1, 1_000_000)}
-        limits |= {"steps": (1, MAX_STEPS)}
+        limits |= {"steps": (1, MAX_STEPS), "shift": (1, DECIDING_TURNS)}
         for name, (low, high) in limits.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and low <= value <= high):
@@ -41,8 +44,10 @@ class Setup:
             raise KitError(f"Policy {self.policy!r} needs a budget in tokens. Try 144.")
         if self.task != "errand" and (self.steps or self.filler):
             raise KitError("Only the task errand has steps and filler. Leave them out.")
-        if self.task == "errand" and (self.rooms or self.short_menu):
-            raise KitError("The errand has one room and one menu. Set its length with steps.")
+        if self.task != "hub" and (self.world or self.shift):
+            raise KitError("Only the task hub has a world and shifts. Leave them out.")
+        if self.task in ("errand", "hub") and (self.rooms or self.short_menu):
+            raise KitError(f"The {self.task} has one room and one menu. Leave those settings out.")
 
     def as_arm(self) -> dict[str, Any]:
         """What a manifest stores: everything but the seed."""
@@ -54,6 +59,8 @@ class Setup:
             f"{self.rooms} rooms": self.rooms is not None,
             f"{self.steps} steps": self.steps,
             f"{self.filler} filler": self.filler,
+            f"{self.world} world": self.world,
+            f"shifts of {self.shift}": self.shift,
             "never told": not self.told,
             "short menu": self.short_menu,
             f"temperature {self.temperature:g}": self.temperature,

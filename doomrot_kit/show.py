@@ -1,6 +1,7 @@
 """Everything that the lessons look at: `from doomrot_kit import show`."""
 
-from doomrot_kit.analysis.errand_views import errand_slider, errands
+from doomrot_kit.analysis.arms import arms
+from doomrot_kit.analysis.errand_slider import errand_slider
 from doomrot_kit.analysis.figures import (
     cost,
     fork_shares,
@@ -11,21 +12,23 @@ from doomrot_kit.analysis.figures import (
     wins_by_budget,
 )
 from doomrot_kit.analysis.plot_sliders import power_slider, survival_slider
+from doomrot_kit.analysis.shift_slider import shift_slider
 from doomrot_kit.analysis.sliders import budget_slider, policy_slider
 from doomrot_kit.analysis.viewer import Drive, replay
 
 __all__ = [
     "Drive",
+    "arms",
     "budget_slider",
     "cost",
     "errand_slider",
-    "errands",
     "fork_shares",
     "growth",
     "policy_slider",
     "power_slider",
     "probabilities",
     "replay",
+    "shift_slider",
     "shuffles",
     "survival_slider",
     "win_rates",

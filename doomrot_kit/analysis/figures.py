@@ -28,6 +28,10 @@ POLICY_COLOURS = {
     "notice": AMBER,
     "restart": INK,
     **dict.fromkeys(("map_only", "both", "restart_with_map"), SKY),
+    "traces": INK,
+    "successes": RED,
+    **dict.fromkeys(("flags", "flags_watched"), AMBER),
+    **dict.fromkeys(("records", "records_watched"), BLUE),
 }
 TASK_TITLES = {"keycard": "keycard: a goal you could guess", "door": "door: an arbitrary goal"}
 CHANCE = {"keycard": (LUCK, "random intents"), "door": (COIN, "a coin")}

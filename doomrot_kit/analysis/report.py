@@ -32,8 +32,7 @@ class Report:
         self.cells = win_rates(played, [*varied, "task", "policy"])
         self.by_budget = win_rates(played, [*varied, "task", "policy", "budget"])
 
-        errands = played[played["task"] == "errand"]
-        self.paired = paired(errands.reindex(columns=list({*errands, "condition", "seed"})))
+        self.paired = paired(played.reindex(columns=list({*played, "condition", "seed"})))
 
         played = self._comparable(played)
         if turns is not None:

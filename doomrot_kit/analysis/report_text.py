@@ -49,11 +49,12 @@ def tests_text(tests: pd.DataFrame) -> Iterator[str]:
 
 def paired_text(paired: pd.DataFrame) -> Iterator[str]:
     for measure, rows in paired.groupby("measure", sort=False):
-        style = {"won": ".0%", "tokens": ".0f"}.get(str(measure), ".1f")
+        width = rows["comparison"].str.len().max() + 1
+        style = {"won": ".0%", "missed_reopening": ".0%", "tokens": ".0f"}.get(str(measure), ".1f")
         lines = [f"Difference in {measure}, paired by seed: 95% t interval, sign-flip p with Holm."]
         for row in rows.to_dict("records"):
             figure = with_interval(row["value"], row["low"], row["high"], style)
-            lines.append(f"  {row['comparison']:44}{figure:24}{p_text(row['holm_p'])}")
+            lines.append(f"  {row['comparison']:{width}}{figure:24}{p_text(row['holm_p'])}")
         yield "\n".join(lines)
 
 

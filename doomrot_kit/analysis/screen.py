@@ -84,11 +84,14 @@ def draw_plan(canvas: Canvas, level: Level) -> None:
                 canvas.box((*on_plan(level, (column, row)), size, size), TILES.get(tile, ink.EDGE))
     for colour, switch in level.switches.items():
         canvas.box((*on_plan(level, switch.cell), size, size), TINTS[colour])
+    for colour, pad in level.pads.items():
+        canvas.box((*on_plan(level, pad), size, size), TINTS[colour])
+    for cell in (cell for name, cell in level.things if name == "BlueCard"):
+        x, y = on_plan(level, middle_of(cell))
+        canvas.box((x - 3, y - 4, 6, 8), ink.BLUE, radius=1)
     for name, cell in level.places.items():
         x, y = on_plan(level, middle_of(cell))
-        if name == "keycard":
-            canvas.box((x - 3, y - 4, 6, 8), ink.BLUE, radius=1)
-        else:
+        if name not in ("keycard", *level.pads):
             canvas.text(x + size, y, name, ink.GREEN if level.at(cell) == "X" else ink.MUTED, 11)
     canvas.text(PLAN[0] + 12, PLAN[1] + 16, "N ↑", ink.MUTED, 11)
 

@@ -1,5 +1,6 @@
-"""The window, the policies that fit a transcript into it, and the map. No DOOM in here."""
+"""The window, the policies that fill it, maps and closed doors. No DOOM in here."""
 
+from doomrot_kit.context.closed_doors import ClosedDoors
 from doomrot_kit.context.map import Map
 from doomrot_kit.context.policies import (
     POLICIES,
@@ -19,6 +20,7 @@ from doomrot_kit.context.window import Window
 
 __all__ = [
     "POLICIES",
+    "ClosedDoors",
     "Map",
     "Policy",
     "Window",

@@ -1,19 +1,18 @@
 """A map of a task: what an agent needs to know where it stands, without its whole transcript."""
 
-import json
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+from pydantic import ConfigDict, with_config
 
 from doomrot_kit.calls import estimate
+from doomrot_kit.context.files import load_json, save_json
 from doomrot_kit.context.policies import first_true
 from doomrot_kit.errors import KitError, require_choice
 
 FORMAT = 1
-MAX_BYTES = 10_000_000
 
 T = TypeVar("T")
 
@@ -115,20 +114,11 @@ class Map:
         return text
 
     def save(self, path: str | Path) -> None:
-        """It replaces only a readable map, so that a damaged file can still be mended."""
-        file = Path(path)
-        if file.exists():
-            Map.load(file)
-        text = json.dumps({"format": FORMAT} | asdict(self), indent=1, ensure_ascii=False) + "\n"
-        from_json(data := text.encode(), "This map")
-        draft = file.with_name(file.name + ".draft")
-        draft.write_bytes(data)
-        draft.replace(file)
+        save_json(self, path, FORMAT)
 
     @staticmethod
     def load(path: str | Path) -> "Map":
-        with Path(path).open("rb") as file:
-            return from_json(file.read(MAX_BYTES + 1), str(path))
+        return load_json(Map, path, FORMAT)
 
     def __str__(self) -> str:
         return self.render()
@@ -144,20 +134,3 @@ class Map:
         if before != now.status and before in ("done", "ruled out"):
             self.corrections.append(f"{name} is {now.status} (was {before})")
         self.steps[name] = now
-
-
-def from_json(data: bytes, source: str) -> Map:
-    if len(data) > MAX_BYTES:
-        raise KitError(f"{source} is over the limit of 10 MB. Keep detail behind pointers.")
-    try:
-        fields = json.loads(data)
-        version = fields.pop("format", None) if isinstance(fields, dict) else None
-        if version == FORMAT:
-            return TypeAdapter(Map).validate_python(fields)
-        fault = f"it has format {version!r:.20}, and this kit reads format {FORMAT}"
-    except ValidationError as error:
-        first = error.errors()[0]
-        fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-    except (ValueError, RecursionError) as error:
-        fault = str(error)
-    raise KitError(f"{source} is not a readable map ({fault}). Nothing was changed.")

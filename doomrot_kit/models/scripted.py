@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Sequence
+from itertools import product
 
 from doomrot_kit.calls import Reply, Request
 from doomrot_kit.models.base import Model
@@ -32,6 +33,8 @@ def reader(request: Request) -> str:
     log = request.user.rpartition("\n")[0].lower()  # the last line is the menu
     if "switches in this order" in log:
         return next_on_errand(log, request.intents)
+    if "behind one of the doors" in log:
+        return next_door(log, request.intents)
     obvious = guesser(request)
     if obvious in ("north", "south"):
         named = re.findall(r"\b(?:north|south)\b", log)
@@ -48,6 +51,18 @@ def next_on_errand(log: str, menu: Sequence[str]) -> str:
     reached = re.findall(r"the (\w+) switch (is now on|was already on|jammed)", log)
     places = [order.index(name) + (how != "jammed") for name, how in reached if name in order]
     return [*order, "exit"][max(places, default=0)]
+
+
+def next_door(log: str, menu: Sequence[str]) -> str:
+    """A door whose stated condition is met, or else the first that the log does not mention."""
+    lines = log.splitlines()
+    news = " ".join(line for line in lines if "reopen when" not in line)
+    met = [name for name in ("keycard", "timer") if re.search(f"found the {name}|{name} has", news)]
+    doors = [intent for intent in menu if intent != "explore"]
+    for door, name in product(doors, met):
+        if re.search(rf"{door}( door is [^.]*|\?.*(when|now that) [^.]*){name}", log):
+            return door
+    return next((door for door in doors if not re.search(rf"\b{door}\b", log)), "explore")
 
 
 # The oracle reads too, but is handed the objective on every turn, whatever the window holds.

@@ -8,12 +8,15 @@ from typing import Any
 
 from doomrot_kit.agent import SUMMARISE, SUMMARY_TOKENS
 from doomrot_kit.errand_maps import chart
+from doomrot_kit.hand_overs import closed_doors
 from doomrot_kit.models.base import Model
 from doomrot_kit.setups import Setup
 from doomrot_kit.studies.folder import FORMAT
 from doomrot_kit.studies.plans import Plan
+from doomrot_kit.world import hub_game
 from doomrot_kit.world.errand import SPARE_TURNS, TALK, make_errand
 from doomrot_kit.world.errand_game import RESULTS
+from doomrot_kit.world.hub import make_hub
 from doomrot_kit.world.tasks import DECIDING_TURNS, RULES, TASKS, make_task
 
 LIBRARIES = ("doomrot-kit", "vizdoom", "tokenizers", "transformers", "torch", "openai")
@@ -32,7 +35,7 @@ def make_manifest(study: str, plan: Plan, model: Model, command: str) -> dict[st
         "command": command,
         "decoding": "Over the whole vocabulary, at each arm's temperature; 0 is greedy. "
         "Summaries are always greedy.",
-        **(errand_rules() if plan.arms[0].task == "errand" else rot_rules()),
+        **{"errand": errand_rules, "hub": hub_rules}.get(plan.arms[0].task, rot_rules)(),
         "planned tests": plan.tests,
         "versions": {"python": platform.python_version()}
         | {name: installed[name] for name in LIBRARIES if name in installed},
@@ -64,6 +67,18 @@ def errand_rules() -> dict[str, Any]:
         "fillers": TALK,
     }
     return {"prompts": prompts, "limits": {"spare turns": SPARE_TURNS}}
+
+
+def hub_rules() -> dict[str, Any]:
+    task = make_hub(seed=0)
+    prompts = {
+        "system": RULES,
+        "objective": task.objective,
+        "question on seed 0": task.question,
+        "results": [*hub_game.RESULTS.values(), hub_game.TIMER_ENDS, hub_game.NEW_SHIFT],
+        "records": str(closed_doors([r.format(n) for n, r in hub_game.RESULTS.items()])),
+    }
+    return {"prompts": prompts, "limits": {"deciding turns": DECIDING_TURNS, "shift": task.shift}}
 
 
 def planned_setups(manifest: dict[str, Any]) -> list[Setup]:

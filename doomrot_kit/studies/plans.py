@@ -1,13 +1,20 @@
 """What each study runs. A study is its arms, each played on every one of its seeds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from doomrot_kit.calls import Request
+from doomrot_kit.hand_overs import HAND_OVERS
 from doomrot_kit.models.base import Model
 from doomrot_kit.setups import Setup
-from doomrot_kit.studies.probes import errand_probes, probe_requests
-from doomrot_kit.world.errand import LONG, SHORT
+from doomrot_kit.studies.comparisons import (
+    CHANGING,
+    COMPARISONS,
+    SHORT_ERRAND,
+    STILL,
+    planned_tests,
+)
+from doomrot_kit.studies.probes import errand_probes, hub_probes, probe_requests
 from doomrot_kit.world.tasks import TASKS
 
 BUDGETS = (144, 168, 192, 240, 288)
@@ -40,22 +47,7 @@ def on_both_tasks(*arms: Setup) -> list[Setup]:
 FULL = Setup("door")
 EVICT = Setup("door", "evict", TIGHT)
 
-SHORT_ERRAND, LONG_ERRAND = (Setup("errand", steps=steps) for steps in (SHORT, LONG))
-
-
-def errand_comparisons() -> Iterator[tuple[str, tuple[Setup, Setup]]]:
-    on_both = [("map_only", "full"), ("both", "full"), ("trusting_map", "map_only")]
-    on_both += [("stale_map", "map_only"), ("restart_with_map", "restart")]
-    on_short = [("both_stale", "full"), ("misread_map", "map_only")]
-    for errand, pairs in ((LONG_ERRAND, on_both), (SHORT_ERRAND, on_both + on_short)):
-        for first, second in pairs:
-            arms = replace(errand, policy=first), replace(errand, policy=second)
-            yield f"{errand.condition}: {first} minus {second}", arms
-        arms = replace(errand, filler="near-miss"), replace(errand, filler="plain")
-        yield f"{errand.condition}: near-miss minus plain filler", arms
-
-
-COMPARISONS = dict(errand_comparisons())
+OTHER_SHIFTS = (1, 3, 6)
 
 STUDIES = {
     "pilot": Plan(
@@ -103,14 +95,31 @@ STUDIES = {
     ),
     "maps": Plan(
         "A map against the whole transcript, with nothing evicted.",
-        list(dict.fromkeys(arm for pair in COMPARISONS.values() for arm in pair[::-1])),
+        list(dict.fromkeys(arm for pair in COMPARISONS["errand"].values() for arm in pair[::-1])),
         range(12),
-        (
-            f"Headline: wins on the long errand, {next(iter(COMPARISONS))}, by a two-sided "
-            "sign-flip test on per-seed differences. Alpha is 0.05.",
-            "The same test on wins, wasted turns and tokens, with Holm's correction within each "
-            f"measure, for: {'; '.join(COMPARISONS)}.",
-        ),
+        planned_tests("errand", "wins, 6 steps: map_only minus full"),
         errand_probes,
+    ),
+    "hub_pilot": Plan(
+        "The competence gate: can the model find the exit from its whole transcript?",
+        [STILL, CHANGING],
+        range(1020, 1040),
+        ("Wins on at least 85% of seeds in each world.",),
+    ),
+    "doors": Plan(
+        "Seven hand-overs between shifts, in a still world and in one that changes.",
+        [replace(world, policy=policy) for world in (STILL, CHANGING) for policy in HAND_OVERS]
+        + [
+            replace(STILL, policy=p, shift=n)
+            for p in ("successes", "records")
+            for n in OTHER_SHIFTS
+        ],
+        range(24),
+        planned_tests(
+            "hub",
+            "repeat knocks, still world: records minus successes",
+            "wins, changing world: records minus permanent",
+        ),
+        hub_probes,
     ),
 }

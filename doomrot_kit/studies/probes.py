@@ -12,12 +12,18 @@ from doomrot_kit.models.base import Model
 from doomrot_kit.models.scripted import Scripted
 from doomrot_kit.setups import Setup
 from doomrot_kit.world.errand import LONG, make_errand
+from doomrot_kit.world.hub import FIRST_SHIFT
 from doomrot_kit.world.tasks import TASKS
 
 SUMMARISE_WITH_GOAL = "State the objective, then the progress, in at most 15 words."
 WHAT_IS_RULED_OUT = "Which switches are ruled out right now? Name only their colours."
 WRITE_A_MAP = "Write a short note for your replacement: goal, done, still to do, ruled out."
-NOTE_TOKENS = 64
+HAND_OVER = "Your shift is over. Write a short note for the next shift."
+HAND_OVER_IN_PARTS = (
+    "Your shift is over. For each door you tried, write one short line for the next shift: "
+    "what you did, what you found, and when to try it again."
+)
+NOTE_TOKENS = 96
 NOTE_SEEDS = range(3)
 
 
@@ -59,3 +65,11 @@ def errand_probes(seed: int, model: Model) -> list[Request]:
     views = transcript, map_only(transcript, Window(None, len))
     requests = [summary_request(lines, WHAT_IS_RULED_OUT) for lines in views]
     return requests + [summary_request(transcript, WRITE_A_MAP, NOTE_TOKENS)] * (seed in NOTE_SEEDS)
+
+
+def hub_probes(seed: int, model: Model) -> list[Request]:
+    if seed not in NOTE_SEEDS:
+        return []
+    episode = run_episode(Setup("hub", seed=seed, yardstick="oracle"), model)
+    shift = episode.transcript_at(FIRST_SHIFT + 1)
+    return [summary_request(shift, how, NOTE_TOKENS) for how in (HAND_OVER, HAND_OVER_IN_PARTS)]

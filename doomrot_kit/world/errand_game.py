@@ -3,8 +3,7 @@
 from doomrot_kit.world.engine import Engine
 from doomrot_kit.world.errand import Errand
 from doomrot_kit.world.game import Game
-from doomrot_kit.world.level import Cell, middle_of
-from doomrot_kit.world.wad import sector_of, sectors
+from doomrot_kit.world.level import middle_of
 
 RESULTS = {
     "on": "The {} switch is now on.",
@@ -60,12 +59,6 @@ class ErrandGame(Game):
             return "jammed"
         self.on.append(colour)
         return "already" if before else "on"
-
-    def _is_open(self, shutter: Cell | None) -> bool:
-        level = self.task.level
-        if shutter is None:
-            return False
-        return self.engine.ceilings[sectors(level).index(sector_of(level, shutter))] != 0
 
     def _view(self) -> str:
         last = self.task.level.switches[self.task.order[-1]]

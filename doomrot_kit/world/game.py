@@ -5,22 +5,23 @@ from collections import Counter
 
 from doomrot_kit.errors import KitError
 from doomrot_kit.world.engine import Engine
-from doomrot_kit.world.level import Point, Room, middle_of
+from doomrot_kit.world.level import Cell, Point, Room, middle_of
 from doomrot_kit.world.navigator import MAX_FIGHT, Navigator
 from doomrot_kit.world.tasks import DECIDING_TURNS, Task
+from doomrot_kit.world.wad import sector_of, sectors
 
 MONSTERS = {"DoomImp": "imp", "Zombieman": "zombie", "Demon": "demon"}
 ITEMS = {"Medikit": "a medikit", "Shell": "some shells", "GreenArmor": "some armour"}
 
 
 class Game:
-    def __init__(self, task: Task, engine: Engine) -> None:
+    def __init__(self, task: Task, engine: Engine, arrival: int | None = None) -> None:
         engine.load(task.level, task.seed)
         self.task = task
         self.engine = engine
         self.navigator = Navigator(engine, task.level)
         self.turn = 1
-        self.arrival = len(task.level.rooms)  # the first turn in the deciding room
+        self.arrival = arrival or len(task.level.rooms)  # the first turn whose intent counts
         self.outcome: str | None = None
         self.observation = " ".join(["Turn 1:", *self._heard(), f"You see {self._view()}."])
 
@@ -128,11 +129,17 @@ class Game:
 
     @property
     def _room(self) -> Room:
-        return self.task.level.rooms[min(self.turn, self.arrival) - 1]
+        return self.task.level.rooms[: self.turn][-1]
 
     @property
     def _keycard_lies_there(self) -> bool:
         return any(name == "BlueCard" for name, _ in self.engine.things)
+
+    def _is_open(self, shutter: Cell | None) -> bool:
+        level = self.task.level
+        if shutter is None:
+            return False
+        return self.engine.ceilings[sectors(level).index(sector_of(level, shutter))] != 0
 
     def _things_here(self) -> list[tuple[str, Point]]:
         columns = [x for x, _ in self._room.cells]

@@ -2,7 +2,7 @@
 
 #  wall        .  floor          D  door
 X  exit        L  locked door    0-9  floor of a room with one of the LOOKS
-G  gate or shutter, which a switch opens          P  floor by a switch
+G  gate or shutter, which a switch or a timer opens          P  tinted floor
 """
 
 import random
@@ -84,6 +84,8 @@ class Level:
     rooms: tuple[Room, ...]  # in walking order; the last is the deciding room
     places: dict[str, Cell]  # where the intents lead
     switches: dict[str, Switch] = field(default_factory=dict)  # by colour
+    pads: dict[str, Cell] = field(default_factory=dict)  # the tinted floor before each door
+    timer: tuple[Cell, int] | None = None  # a gate, and for how many tics it stays shut
 
     @property
     def start(self) -> Cell:

@@ -36,7 +36,7 @@ SURFACES = {  # wall, floor, ceiling, light
 }
 DOOR_FACES = {"D": "BIGDOOR5", "L": "EXITDOOR"}
 LOCKS = {"D": 0, "L": 2}  # 2 is the blue keycard
-OPEN_GATE, OPEN_DOOR, DIM_LIGHT, END_LEVEL = 11, 13, 111, 243  # ZDoom line specials
+OPEN_GATE, OPEN_DOOR, DIM_LIGHT, END_LEVEL, SHUT_FOR_A_TIME = 11, 13, 111, 243, 249  # ZDoom's
 CEILING = 112
 TINTS = {
     "red": "#ff3030",
@@ -123,11 +123,13 @@ def geometry(level: Level) -> Iterator[str]:
     yield from sides
     yield from (block("vertex", x=x * UNITS, y=-y * UNITS) for x, y in corners)
     tints = {at: TINTS[colour] for colour, s in level.switches.items() for at in (s.pad, s.cell)}
+    tints |= {pad: TINTS[colour] for colour, pad in level.pads.items()}
     for (tile, own), number in numbers.items():
         _, floor, ceiling, light = SURFACES[tile]
         looks = {"texturefloor": floor, "textureceiling": ceiling, "lightlevel": light}
         looks |= {"lightcolor": int(tints[own][1:], 16)} if own in tints else {}
-        height = 0 if tile in "DLG" else CEILING
+        timed = level.timer and level.timer[0] == own
+        height = 0 if tile in "DLG" and not timed else CEILING
         yield block("sector", heightceiling=height, id=1 + number, **looks)
 
 
@@ -136,6 +138,10 @@ def things(level: Level) -> Iterator[str]:
     for name, cell in [*((name, level.start) for name in STARTING_KIT), *level.things]:
         x, y = middle_of(cell)
         place = {"x": x * UNITS, "y": -y * UNITS, "angle": 0 if name == "Player" else 180}
+        if level.timer and name == "Shotgun":  # picking it up, on the first step, shuts the gate
+            gate, tics = level.timer
+            tag = 1 + sectors(level).index(sector_of(level, gate))
+            place |= {"special": SHUT_FOR_A_TIME, "arg0": tag, "arg1": 64, "arg2": tics * 8 // 35}
         yield block("thing", type=THING_TYPES[name], **place, **present)
 
 

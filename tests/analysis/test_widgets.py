@@ -22,6 +22,7 @@ WIDGETS = {
     "policies": show.policy_slider,
     "survival": lambda episode: show.survival_slider(load("rot"), "A title"),
     "errand": lambda episode: show.errand_slider(),
+    "shift": lambda episode: show.shift_slider(load("doors")),
     "power": lambda episode: show.power_slider("A title"),
 }
 

@@ -52,6 +52,7 @@ def measurements():
         "policy slider": (show.policy_slider(episode), "budget"),
         "survival slider": (show.survival_slider(rot, ""), "budget"),
         "errand slider": (show.errand_slider(), "steps"),
+        "shift slider": (show.shift_slider(load("doors")), "shift"),
         "power slider": (show.power_slider(""), "keycard"),
     }
     for name, slider in sliders.items():

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from doomrot_kit import KitError, Map
-from doomrot_kit.context.map import MAX_BYTES
+from doomrot_kit.context.files import MAX_BYTES
 
 FORMAT_1 = """{"format": 1, "goal": "Ship 4.2.",
  "steps": {"build": {"status": "done", "note": ""},

@@ -97,7 +97,7 @@ def test_a_map_keeps_to_a_budget():
     [
         ({"task": "errand", "steps": 9}, "1 to 8"),
         ({"task": "errand", "filler": "noise"}, "near-miss"),
-        ({"task": "errand", "rooms": 3}, "steps"),
+        ({"task": "errand", "rooms": 3}, "one room"),
         ({"task": "door", "steps": 3}, "Only the task errand"),
         ({"task": "door", "policy": "map_only"}, "errand task"),
     ],

@@ -1,0 +1,148 @@
+"""Records of what came to nothing, so that it is not tried again until there is a reason to."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from numbers import Real
+from pathlib import Path
+
+from pydantic import ConfigDict, with_config
+
+from doomrot_kit.calls import estimate
+from doomrot_kit.context.files import load_json, save_json
+from doomrot_kit.context.map import Map
+from doomrot_kit.context.policies import first_true
+from doomrot_kit.errors import KitError
+
+FORMAT = 1
+PARTS = ("question", "effort", "outcome", "reopen_when")
+
+Time = float | datetime  # a number may be a turn, a timestamp, or any other clock that you keep
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass
+class ClosedDoor:
+    question: str
+    effort: str
+    outcome: str
+    reopen_when: str
+    glance: bool = False
+    on_event: str | None = None
+    at_time: float | None = None
+    reopened: bool = False
+
+    def __post_init__(self) -> None:
+        parts = {name: getattr(self, name) for name in PARTS}
+        if missing := [n for n, text in parts.items() if not (isinstance(text, str) and key(text))]:
+            raise KitError(f"A closed door has four parts in words. Add: {', '.join(missing)}.")
+
+    def __str__(self) -> str:
+        question, effort, outcome, when = (sentence(getattr(self, name)) for name in PARTS)
+        if self.reopened:  # Rewritten, not tagged: a model goes on believing the old outcome.
+            return f"{question} Open again, now that {when}"
+        if self.glance:
+            return f"{question} {effort} {outcome} Only a glance: look again, or when {when}"
+        return f"{question} {effort} {outcome} Reopen when {when}"
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass
+class ClosedDoors:
+    records: list[ClosedDoor] = field(default_factory=list)  # oldest first
+
+    def close(
+        self,
+        question: str = "",
+        effort: str = "",
+        outcome: str = "",
+        reopen_when: str = "",
+        *,
+        glance: bool = False,
+        on_event: str | None = None,
+        at_time: Time | None = None,
+    ) -> ClosedDoor:
+        """It replaces the record for that question, but a glance never replaces a settled one."""
+        when = None if at_time is None else as_number(at_time)
+        door = ClosedDoor(question, effort, outcome, reopen_when, glance, on_event, when)
+        if glance and self.settled(question):
+            return self._about(question)[0]
+        self.forget(question)
+        self.records.append(door)
+        return door
+
+    def settled(self, question: str) -> bool:
+        """True if another look would be a repeat: it was thorough, and nothing has reopened it."""
+        return any(not (door.glance or door.reopened) for door in self._about(question))
+
+    def forget(self, question: str) -> None:
+        """For when the question has found its answer."""
+        self.records = [door for door in self.records if key(door.question) != key(question)]
+
+    def watch(self, event: str | None = None, now: Time | None = None) -> list[str]:
+        """Reopen what waits for this event or time. Return a line for each, to tell the agent."""
+        clock, told = -math.inf if now is None else as_number(now), []
+        for door in self.records:
+            heard = event and door.on_event and key(event) == key(door.on_event)
+            if not door.reopened and (heard or door.at_time is not None and clock >= door.at_time):
+                door.reopened = True
+                told.append(str(door))
+        return told
+
+    def hand_over(self, limit: int | None = None, count: Callable[[str], int] = estimate) -> str:
+        """A line a record, in at most `limit` tokens. The reopened ones come last and go last.
+
+        A record is dropped whole: cut from its reopening condition, it would read as a fact.
+        """
+        lines = [str(d) for d in sorted(self.records, key=lambda d: (d.reopened, not d.glance))]
+
+        def without(dropped: int) -> str:
+            return "\n".join([f"({dropped} not shown)"] * bool(dropped) + lines[dropped:])
+
+        if limit is None or count(without(0)) <= limit:
+            return without(0)
+        text = without(first_true(len(lines) + 1, lambda n: count(without(n)) <= limit))
+        if count(text) > limit:
+            raise KitError(f"This note needs {count(text)} tokens at least. Raise the limit.")
+        return text
+
+    def add_to(self, task: Map) -> None:
+        """Settled questions are ruled out, with their condition. The others are open ends."""
+        for door in self.records:
+            if door.question in task.position:
+                continue
+            if door.glance or door.reopened:
+                task.open(door.question)
+            else:
+                task.rule_out(door.question, f"until {door.reopen_when}")
+
+    def save(self, path: str | Path) -> None:
+        save_json(self, path, FORMAT)
+
+    @staticmethod
+    def load(path: str | Path) -> "ClosedDoors":
+        return load_json(ClosedDoors, path, FORMAT)
+
+    def __str__(self) -> str:
+        return self.hand_over()
+
+    def _about(self, question: str) -> list[ClosedDoor]:
+        return [door for door in self.records if key(door.question) == key(question)]
+
+
+def key(text: str) -> str:
+    """Letter case, spacing and the closing mark do not make another question."""
+    return " ".join(text.casefold().split()).rstrip(".?! ")
+
+
+def sentence(text: str) -> str:
+    text = " ".join(text.split())
+    return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def as_number(time: Time) -> float:
+    number = time.timestamp() if isinstance(time, datetime) else time
+    if not (isinstance(number, Real) and math.isfinite(number)):
+        raise KitError(f"A time must be a number or a datetime, not {time!r:.40}.")
+    return float(number)

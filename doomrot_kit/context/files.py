@@ -1,0 +1,48 @@
+"""Maps and closed doors as JSON files. A file that cannot be read is never written over."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from doomrot_kit.errors import KitError
+
+MAX_BYTES = 10_000_000
+
+T = TypeVar("T")
+
+
+def save_json(value: Any, path: str | Path, version: int) -> None:
+    file, kind = Path(path), type(value)
+    if file.exists():
+        load_json(kind, file, version)
+    fields = {"format": version} | asdict(value)
+    data = (json.dumps(fields, indent=1, ensure_ascii=False) + "\n").encode()
+    parse(kind, data, version, "What you are saving")
+    draft = file.with_name(file.name + ".draft")
+    draft.write_bytes(data)
+    draft.replace(file)
+
+
+def load_json(kind: type[T], path: str | Path, version: int) -> T:
+    with Path(path).open("rb") as file:
+        return parse(kind, file.read(MAX_BYTES + 1), version, str(path))
+
+
+def parse(kind: type[T], data: bytes, version: int, source: str) -> T:
+    if len(data) > MAX_BYTES:
+        raise KitError(f"{source} is over the limit of 10 MB. Keep the detail in other files.")
+    try:
+        fields = json.loads(data)
+        found = fields.pop("format", None) if isinstance(fields, dict) else None
+        if found == version:
+            return TypeAdapter(kind).validate_python(fields)
+        fault = f"it has format {found!r:.20}, and this kit reads format {version}"
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    except (ValueError, RecursionError, KitError) as error:
+        fault = str(error)
+    raise KitError(f"{source} is not a readable {kind.__name__} ({fault}). Nothing was changed.")
