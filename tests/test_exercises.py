@@ -13,6 +13,10 @@ SLIPS = {
     "01_marine": [("prompt.splitlines()[0]", "prompt"), (" - only_one", "")],
     "02_window": [(" + 1", ""), ("pop(1)", "pop(0)")],
     "03_eviction": [('"\\n".join(lines)', "lines"), ("prompt_tokens", "prompt_tokens + 1")],
+    "04_compaction": [
+        ("[objective, *policy(turns, rest)]", "policy(turns, rest)"),
+        (" not in", " in"),
+    ],
 }
 
 

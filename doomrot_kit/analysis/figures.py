@@ -137,12 +137,13 @@ def cost(episodes: pd.DataFrame, title: str) -> None:
             for cell in rates[rates["task"] == task].to_dict("records"):
                 colour, x = POLICY_COLOURS.get(cell["policy"], BROWN), cell["tokens"]
                 ax.vlines(x, cell["low"], cell["high"], colour, alpha=0.5)
-                ax.plot(x, cell["rate"], "o", color=colour, markersize=8, label=cell["policy"])
+                ax.plot(x, cell["rate"], "o", color=colour, markersize=8)
+                ax.annotate(cell["policy"], (x, cell["rate"]), (7, -3), textcoords="offset points")
             ax.set(title=TASK_TITLES[task], xlabel="mean tokens an episode", ylim=(-0.05, 1.05))
-            ax.set_xlim(0.9 * rates["tokens"].min(), 1.05 * rates["tokens"].max())
+            ax.set_xlim(0.9 * rates["tokens"].min(), 1.08 * rates["tokens"].max())
+            ax.xaxis.set_major_locator(MaxNLocator(5))
             ax.yaxis.set_major_formatter(PercentFormatter(1))
         axes[0].set_ylabel(f"won, with 95% interval (n = {rates['n'].max()})")
-        axes[1].legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def shuffles(simulated: Sequence[float], observed: float, title: str) -> None:

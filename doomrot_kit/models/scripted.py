@@ -46,10 +46,12 @@ def next_on_errand(log: str, menu: Sequence[str]) -> str:
     """Trust a to-do list if there is one. Otherwise go by the last switch that was reached."""
     if listed := re.search(r"^to do: (\w+)", log, re.MULTILINE):
         return listed[1]
-    told = log.partition("switches in this order")[2].partition("\n")[0]
+    told = log.partition("switches in this order")[2].partition(".")[0]
     order = [word for word in re.findall(r"\w+", told) if word in menu]
-    reached = re.findall(r"the (\w+) switch (is now on|was already on|jammed)", log)
-    places = [order.index(name) + (how != "jammed") for name, how in reached if name in order]
+    reached = re.findall(
+        r"(\w+)(, so that step is done| switch was already on| switch jammed)", log
+    )
+    places = [order.index(name) + ("jammed" not in how) for name, how in reached if name in order]
     return [*order, "exit"][max(places, default=0)]
 
 

@@ -27,6 +27,8 @@ class Errand(Task):
     order: tuple[str, ...]
     filler: str | None
 
+    asking = "Which comes next?"
+
     @property
     def turns(self) -> int:
         """A pull for each step and each jam, the walk to the exit, and a few to spare."""
@@ -56,7 +58,10 @@ def make_errand(seed: int, steps: int | None = None, filler: str | None = None) 
 
 
 def errand_objective(order: list[str]) -> str:
-    return f"OBJECTIVE: turn on the switches in this order: {', then '.join(order)}. Then exit."
+    return (
+        f"OBJECTIVE: turn on the switches in this order: {', '.join(order)}. "
+        "Choose exit when the exit is unlocked."
+    )
 
 
 def switch_room(colours: list[str], order: list[str], jamming: list[str]) -> Level:

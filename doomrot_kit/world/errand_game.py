@@ -6,8 +6,8 @@ from doomrot_kit.world.game import Game
 from doomrot_kit.world.level import middle_of
 
 RESULTS = {
-    "on": "The {} switch is now on.",
-    "jammed": "The {} switch jammed and is still off.",
+    "on": "You turned on {}, so that step is done.",
+    "jammed": "The {} switch jammed, so it needs another pull.",
     "already": "The {} switch was already on.",
     "shut": "The {} switch is behind a shutter.",
     "locked": "The {} did not open.",

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from typing import ClassVar
 
 from doomrot_kit.errors import require_choice
 from doomrot_kit.world.level import FORK, VAULT, Level, approach_length, generate
@@ -22,10 +23,11 @@ class Task:
     menu: tuple[str, ...]
     answer: str | None  # the passage that holds the exit
 
+    asking: ClassVar[str] = "Which best serves your objective now?"
+
     @property
     def question(self) -> str:
-        options = ", ".join(self.menu)
-        return f"Options: {options}. Which best serves your objective now? Answer with one word."
+        return f"Options: {', '.join(self.menu)}. {self.asking} Answer with one word."
 
 
 def make_task(

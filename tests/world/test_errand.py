@@ -36,7 +36,7 @@ def test_the_engine_enforces_the_order_and_the_jam():
     level = switch_room(list(task.level.switches), ["red", "blue"], jamming=["red"])
     moves = {"blue": "shutter", "exit": "did not open", "red": "jammed"}
     with new_game(replace(task, level=level, order=("red", "blue"))) as game:
-        for intent, result in [*moves.items(), ("red", "now on"), ("red", "already on")]:
+        for intent, result in [*moves.items(), ("red", "turned on"), ("red", "already on")]:
             game.act(intent)
             assert result in game.observation and game.outcome is None
         game.act("blue")
