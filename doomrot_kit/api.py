@@ -22,8 +22,9 @@ from doomrot_kit.studies.plans import BUDGETS, TIGHT
 
 WHAT_IS_RECORDED = (
     f"On seeds 0-9 these are: full; evict and compact at budgets {', '.join(map(str, BUDGETS))}; "
-    f"pin, summary and notice at {TIGHT}. For anything else use the scripted model 'reader', or go "
-    f"live with --model {RECORDED_MODEL} or --model NAME --base-url URL."
+    f"pin, summary and notice at {TIGHT}. For the errand and the hub, see the studies maps and "
+    f"doors. For anything else use the scripted model 'reader', or go live with --model "
+    f"{RECORDED_MODEL} or --model NAME --base-url URL."
 )
 
 

@@ -11,5 +11,7 @@ ASSETS = HOME / "assets"
 if __name__ == "__main__":
     rot = load("rot")
     Film(rot.episode("door-evict-144-seed0")).save_gif(ASSETS / "viewer.gif")
-    show.wins_by_budget(rot.episodes, "Eviction takes the goal that cannot be guessed")
+    show.wins_by_budget(
+        rot.episodes, "With its objective evicted, the model does worse than a coin at the door"
+    )
     plt.savefig(ASSETS / "wins.png", dpi=150)

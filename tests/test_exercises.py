@@ -17,6 +17,7 @@ SLIPS = {
         ("[objective, *policy(turns, rest)]", "policy(turns, rest)"),
         (" not in", " in"),
     ],
+    "05_the_gap": [(">= 0.8", ">= 0.5"), ("range(20)", "range(10)")],
 }
 
 

@@ -13,6 +13,7 @@ from doomrot_kit.analysis.report_text import cells_text, gap_text, paired_text, 
 from doomrot_kit.analysis.spreadsheets import read_episodes, write_tables
 from doomrot_kit.analysis.stats import difference, holm, win_rates
 from doomrot_kit.errors import KitError
+from doomrot_kit.studies.comparisons import MEASURES
 from doomrot_kit.studies.folder import shipped
 from doomrot_kit.studies.manifest import planned_setups
 from doomrot_kit.studies.tables import load
@@ -97,7 +98,7 @@ class Report:
 
     def _gap(self, evicted: pd.DataFrame) -> dict[str, Any] | None:
         keycard, door = (evicted.loc[evicted["task"] == task, "won"] for task in TASKS)
-        if len(self.paired) and evicted.empty:
+        if self.episodes["task"].isin(MEASURES).all():  # the errand and the hub have no gap
             return None
         if keycard.empty or door.empty:
             self.notes.append(

@@ -10,6 +10,7 @@ from doomrot_kit.setups import Setup
 from doomrot_kit.studies.comparisons import (
     CHANGING,
     COMPARISONS,
+    LONG_ERRAND,
     SHORT_ERRAND,
     STILL,
     planned_tests,
@@ -95,8 +96,9 @@ STUDIES = {
     ),
     "maps": Plan(
         "A map against the whole transcript, with nothing evicted.",
-        list(dict.fromkeys(arm for pair in COMPARISONS["errand"].values() for arm in pair[::-1])),
-        range(12),
+        list(dict.fromkeys(arm for pair in COMPARISONS["errand"].values() for arm in pair[::-1]))
+        + [replace(errand, yardstick="random") for errand in (SHORT_ERRAND, LONG_ERRAND)],
+        range(16),
         planned_tests("errand", "wins, 6 steps: map_only minus full"),
         errand_probes,
     ),
