@@ -37,6 +37,7 @@ SURFACES = {  # wall, floor, ceiling, light
 DOOR_FACES = {"D": "BIGDOOR5", "L": "EXITDOOR"}
 LOCKS = {"D": 0, "L": 2}  # 2 is the blue keycard
 OPEN_GATE, OPEN_DOOR, DIM_LIGHT, END_LEVEL, SHUT_FOR_A_TIME = 11, 13, 111, 243, 249  # ZDoom's
+QUIET_LOCK = b"Lock 2 { BlueCard }"  # the stock lock's message would stay on screen for ever
 CEILING = 112
 TINTS = {
     "red": "#ff3030",
@@ -149,5 +150,7 @@ def wad(level: Level) -> bytes:
     text = "\n".join(['namespace="zdoom";', *geometry(level), *things(level)]).encode()
     start, end = 12, 12 + len(text)
     lumps = [(start, 0, b"MAP01"), (start, len(text), b"TEXTMAP"), (end, 0, b"ENDMAP")]
+    lumps.append((end, len(QUIET_LOCK), b"LOCKDEFS"))
     directory = b"".join(struct.pack("<ii8s", *lump) for lump in lumps)
-    return struct.pack("<4sii", b"PWAD", len(lumps), end) + text + directory
+    header = struct.pack("<4sii", b"PWAD", len(lumps), end + len(QUIET_LOCK))
+    return header + text + QUIET_LOCK + directory
