@@ -68,11 +68,12 @@ class Report:
         others = played.loc[~played["task"].isin(TASKS), "task"]
         if 0 < len(others) < len(played):
             self.notes.append(f"The gap and its tests leave out the tasks {sorted({*others})[:5]}.")
-        played = played[played["task"].isin(TASKS) & played["policy"].isin(["evict", "compact"])]
+        played = played[played["task"].isin(TASKS)]
         if "condition" in played and "standard" in set(played["condition"]):
             if played["condition"].nunique() > 1:
                 self.notes.append("The gap and its tests use the standard condition only.")
             played = played[played["condition"] == "standard"]
+        played = played[played["policy"].isin(["evict", "compact"])]
         for column in ("model", "condition"):
             if column in played and (count := played[column].nunique()) > 1:
                 self.notes.append(f"The gap and its tests pool {count} {column}s.")

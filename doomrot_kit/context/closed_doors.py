@@ -21,7 +21,7 @@ PARTS = ("question", "effort", "outcome", "reopen_when")
 Time = float | datetime  # a number may be a turn, a timestamp, or any other clock that you keep
 
 
-@with_config(ConfigDict(extra="forbid"))
+@with_config(ConfigDict(extra="forbid", allow_inf_nan=False))
 @dataclass
 class ClosedDoor:
     question: str

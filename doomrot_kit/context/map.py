@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import ConfigDict, with_config
+from pydantic import BeforeValidator, ConfigDict, with_config
 
 from doomrot_kit.calls import estimate
 from doomrot_kit.context.files import load_json, save_json
@@ -15,12 +15,16 @@ from doomrot_kit.errors import KitError, require_choice
 FORMAT = 1
 
 T = TypeVar("T")
+Status = Annotated[
+    Literal["open", "tried", "done", "ruled out"],
+    BeforeValidator(lambda typed: str(typed).strip().lower()),  # people edit these files
+]
 
 
 @with_config(ConfigDict(extra="forbid"))
 @dataclass
 class Step:
-    status: Literal["open", "tried", "done", "ruled out"] = "open"
+    status: Status = "open"
     note: str = ""
 
 

@@ -122,9 +122,10 @@ def test_a_file_in_format_1_opens_whole(doors, tmp_path):
         (FORMAT_1.replace('"format": 1', '"format": 2'), "format 2"),
         (FORMAT_1.replace("No misses", ""), "outcome"),
         (FORMAT_1.replace('"effort": "Read a week of logs",', ""), "records.0.effort"),
+        (FORMAT_1.replace("60.0", "NaN"), "at_time"),
         ('{"format": 1, "goal": "This is a map."}', "goal"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_damaged_file_is_named_and_left_untouched(doors, tmp_path, text, cause):
     (file := tmp_path / "doors.json").write_bytes(text.encode())

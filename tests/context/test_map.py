@@ -116,6 +116,11 @@ def test_a_file_in_format_1_opens_whole(release, tmp_path, encoding):
     assert Map.load(tmp_path / "map.json") == release
 
 
+def test_a_status_may_be_typed_in_any_letter_case(release, tmp_path):
+    (tmp_path / "map.json").write_text(FORMAT_1.replace('"done"', '" Done"'), "utf-8")
+    assert Map.load(tmp_path / "map.json") == release
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
