@@ -81,11 +81,19 @@ class Film:
         stride = 1 + last // max(1, most_frames - len(pauses))
         chosen = sorted({*pauses, *range(0, last, stride)})
         pictures = [self.picture(i).resize((screen.WIDTH, screen.HEIGHT)) for i in chosen]
-        # One palette for all, so that whatever stands still is stored only once.
-        samples = Image.new("RGB", (screen.WIDTH, screen.HEIGHT * 6))
-        for i in range(6):
-            samples.paste(pictures[i * (len(pictures) - 1) // 5], (0, screen.HEIGHT * i))
-        palette = samples.quantize(128, Image.Quantize.MAXCOVERAGE)
+        palette = shared_palette(pictures)
         first, *rest = (p.quantize(palette=palette, dither=Image.Dither.NONE) for p in pictures)
         durations = [pauses.get(i, FRAME_MS) for i in chosen]
         first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def shared_palette(pictures: list[Image.Image]) -> Image.Image:
+    """One for all, so that whatever stands still is stored only once."""
+    samples = Image.new("RGB", (screen.WIDTH, screen.HEIGHT * 6))
+    for i in range(6):
+        samples.paste(pictures[i * (len(pictures) - 1) // 5], (0, screen.HEIGHT * i))
+    # Median cut keeps the common colours true, and coverage keeps the rare bright ones.
+    methods = Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([c for way in methods for c in samples.quantize(96, way).getpalette() or []])
+    return palette
