@@ -15,7 +15,7 @@ SLIPS = {
     "03_eviction": [('"\\n".join(lines)', "lines"), ("prompt_tokens", "prompt_tokens + 1")],
     "04_compaction": [
         ("[objective, *policy(turns, rest)]", "policy(turns, rest)"),
-        (" not in", " in"),
+        ("not in line", "not in line[:9]"),
     ],
     "05_the_gap": [(">= 0.8", ">= 0.5"), ("range(20)", "range(10)")],
 }
