@@ -11,17 +11,17 @@ from doomrot_kit.context.policies import Policy
 from doomrot_kit.context.window import Lines, Window
 from doomrot_kit.errors import KitError
 from doomrot_kit.world.hub import OBJECTIVE
-from doomrot_kit.world.hub_game import NEW_SHIFT, RESULTS, TIMER_ENDS
+from doomrot_kit.world.hub_game import KEYCARD_FOUND, NEW_SHIFT, RESULTS, TIMER_ENDS
 
 QUESTION = "Is the exit behind {}?"
 PARTS = {  # effort, outcome and reopening condition
     "empty": ("Searched it all", "Nothing there", "the room changes"),
     "keycard": ("Searched it all", "Only the keycard", "the room changes"),
-    "locked": ("Tried the door", "It is locked", "you have found the keycard"),
+    "locked": ("Tried the door", "It is locked", "you hold the keycard"),
     "timed": ("Tried the door", "It is shut", "the timer has run out"),
 }
 WAITS_FOR = {"locked": "keycard", "timed": "timer"}
-NEWS = {"keycard": "You found the keycard.", "timer": TIMER_ENDS}
+NEWS = {"keycard": KEYCARD_FOUND, "timer": TIMER_ENDS}
 
 
 def events(lines: Lines) -> Iterator[tuple[str, str]]:

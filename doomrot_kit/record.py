@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from doomrot_kit.setups import Setup
-from doomrot_kit.world.hub_game import RESULTS, TIMER_ENDS
+from doomrot_kit.world.hub_game import KEYCARD_FOUND, TIMER_ENDS
 
 
 @dataclass
@@ -91,7 +91,7 @@ class Episode:
 
     def _knocks(self) -> dict[str, Any]:
         # The exit is always behind the door that reopens, so to try it again is to win.
-        changes = TIMER_ENDS, RESULTS["keycard"].partition("{}")[0]
+        changes = TIMER_ENDS, KEYCARD_FOUND
         changed = any(change in turn.observation for turn in self.log for change in changes)
         return {
             "repeat_knocks": sum(turn.kind == "wrong" for turn in self.log),

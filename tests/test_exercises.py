@@ -18,6 +18,7 @@ SLIPS = {
         ("not in line", "not in line[:9]"),
     ],
     "05_the_gap": [(">= 0.8", ">= 0.5"), ("range(20)", "range(10)")],
+    "06_maps": [("worked)", "True)"), ("[-3:]", "[-9:]")],
 }
 
 

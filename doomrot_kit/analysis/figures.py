@@ -169,7 +169,7 @@ def interval_row(
 ) -> None:
     ax.hlines(row, low, high, colour, linewidth=2, alpha=0.5)
     ax.plot(value, row, "o", color=colour, markersize=8)
-    ax.text(1.05, row, label, va="center", size=9)
+    ax.text(1.07, row, label, va="center", size=9)
 
 
 def label_rows(ax: Axes, rows: Sequence[object], title: str, xlabel: str) -> None:

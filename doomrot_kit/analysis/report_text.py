@@ -51,10 +51,11 @@ def paired_text(paired: pd.DataFrame) -> Iterator[str]:
     for measure, rows in paired.groupby("measure", sort=False):
         width = rows["comparison"].str.len().max() + 1
         style = {"won": ".0%", "missed_reopening": ".0%", "tokens": ".0f"}.get(str(measure), ".1f")
-        lines = [f"Difference in {measure}, paired by seed: 95% t interval, sign-flip p with Holm."]
+        lines = [f"Difference in {measure}, paired by seed: 95% t interval and sign-flip test."]
         for row in rows.to_dict("records"):
             figure = with_interval(row["value"], row["low"], row["high"], style)
-            lines.append(f"  {row['comparison']:{width}}{figure:24}{p_text(row['holm_p'])}")
+            holm = "" if pd.isna(row["p"]) else f", with Holm {p_text(row['holm_p'])}"
+            lines.append(f"  {row['comparison']:{width}}{figure:24}{p_text(row['p'])}{holm}")
         yield "\n".join(lines)
 
 

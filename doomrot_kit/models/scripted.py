@@ -59,7 +59,7 @@ def next_door(log: str, menu: Sequence[str]) -> str:
     """A door whose stated condition is met, or else the first that the log does not mention."""
     lines = log.splitlines()
     news = " ".join(line for line in lines if "reopen when" not in line)
-    met = [name for name in ("keycard", "timer") if re.search(f"found the {name}|{name} has", news)]
+    met = [name for name in ("keycard", "timer") if re.search(f"hold the {name}|{name} has", news)]
     doors = [intent for intent in menu if intent != "explore"]
     for door, name in product(doors, met):
         if re.search(rf"{door}( door is [^.]*|\?.*(when|now that) [^.]*){name}", log):

@@ -115,7 +115,8 @@ STUDIES = {
             replace(STILL, policy=p, shift=n)
             for p in ("successes", "records")
             for n in OTHER_SHIFTS
-        ],
+        ]
+        + [replace(world, yardstick="random") for world in (STILL, CHANGING)],
         range(24),
         planned_tests(
             "hub",

@@ -22,6 +22,8 @@ class Hub(Task):
     solution: tuple[str, ...]  # from the second shift on
     shift: int
 
+    asking = "Which door has just become open, or else is still untried?"
+
 
 def make_hub(seed: int, world: str | None = None, shift: int | None = None) -> Hub:
     """A seed's two worlds are alike until a keycard or the exit is found, or the timer ends."""

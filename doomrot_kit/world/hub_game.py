@@ -5,14 +5,15 @@ from doomrot_kit.world.game import Game
 from doomrot_kit.world.hub import FIRST_SHIFT, TURN_STEPS, Hub
 from doomrot_kit.world.level import middle_of
 
+KEYCARD_FOUND = "You now hold the keycard, so the door that needs the keycard will open now."
+TIMER_ENDS = "The timer has run out, so the door on the timer will open now."
+NEW_SHIFT = "A new shift starts."
 RESULTS = {
     "empty": "You searched behind the {} door and found nothing.",
     "locked": "The {} door is locked and needs the keycard.",
     "timed": "The {} door is on a timer, so you left it to run.",
-    "keycard": "You found the keycard behind the {} door.",
+    "keycard": "The {} room is a dead end. " + KEYCARD_FOUND,
 }
-TIMER_ENDS = "The timer has run out."
-NEW_SHIFT = "A new shift starts."
 
 
 class HubGame(Game):

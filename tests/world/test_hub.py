@@ -9,7 +9,7 @@ from doomrot_kit.context import Window
 from doomrot_kit.episode import new_game
 from doomrot_kit.hand_overs import HAND_OVERS, closed_doors, events
 from doomrot_kit.world.hub import DOORS, TURN_STEPS, WORLDS, make_hub
-from doomrot_kit.world.hub_game import TIMER_ENDS
+from doomrot_kit.world.hub_game import KEYCARD_FOUND, TIMER_ENDS
 
 
 def played(model, seeds, world, policy="traces"):
@@ -29,7 +29,7 @@ def test_the_oracle_wins_and_only_a_changing_world_sends_it_back_to_a_closed_doo
 @pytest.mark.parametrize("world", WORLDS)
 def test_exploring_finds_nothing(world):
     for episode in played("wanderer", range(4), world):
-        assert episode.outcome == "timeout" and "found the" not in " ".join(episode.transcript)
+        assert episode.outcome == "timeout" and KEYCARD_FOUND not in " ".join(episode.transcript)
 
 
 def test_the_timer_ends_on_one_turn_whatever_the_marine_does():
@@ -68,7 +68,7 @@ def test_no_hand_over_can_tell_the_worlds_apart_before_the_marine_can(seed):
 
 
 def test_every_arm_hears_of_the_change():
-    for seed, news in enumerate(["You found the keycard", TIMER_ENDS]):
+    for seed, news in enumerate([KEYCARD_FOUND, TIMER_ENDS]):
         episode = play("hub", seed=seed, model="oracle", world="changing", shift=1)
         for policy in HAND_OVERS.values():
             assert news in " ".join(policy(episode.transcript, Window(None, len)))
