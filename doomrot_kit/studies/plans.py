@@ -117,7 +117,7 @@ STUDIES = {
             for n in OTHER_SHIFTS
         ]
         + [replace(world, yardstick="random") for world in (STILL, CHANGING)],
-        range(24),
+        range(20),
         planned_tests(
             "hub",
             "repeat knocks, still world: records minus successes",
