@@ -137,3 +137,14 @@ def test_exported_text_stays_text(tmp_path):
     spreadsheets.write_tables(tmp_path, {"turns": table})
     rows = list(csv.reader((tmp_path / "turns.csv").read_text("utf-8-sig").splitlines()))
     assert rows[1:] == [["'=1+1", "-0.5"], ["' @me", "0.0"], ["north", "1.0"]]
+
+
+def test_arms_are_paired_by_seed_whatever_the_order_of_the_rows():
+    arm = pd.DataFrame({"task": "hub", "condition": "still world", "seed": range(6), "won": True})
+    records = arm.assign(policy="records", repeat_knocks=[0, 1, 2, 3, 4, 5])
+    flags = arm.assign(policy="flags", repeat_knocks=[1, 2, 3, 4, 5, 9])
+    report = Report(pd.concat([records, flags[::-1]]))
+    won, knocks = report.paired.to_dict("records")
+    assert knocks["comparison"] == "still world: records minus flags"
+    assert (knocks["value"], knocks["p"]) == (-1.5, 2 / 2**6)
+    assert pd.isna([won["low"], won["p"]]).all() and "not estimable" in repr(report)

@@ -49,3 +49,10 @@ def test_the_budgets_straddle_the_cliff():
 
 def test_playing_the_recorded_model_gives_the_recorded_episode():
     assert play("door", "compact", 144, 1) == load("rot").episode("door-compact-144-seed1")
+
+
+@pytest.mark.parametrize("study", ["errand_pilot", "hub_pilot"])
+def test_the_model_is_competent_on_the_later_tasks(study):
+    pilot = load(study).episodes
+    assert set(pilot.groupby("condition").size()) == {20} and pilot.seed.min() >= 1000
+    assert pilot.groupby("condition").won.mean().min() >= 0.85
