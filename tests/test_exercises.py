@@ -19,6 +19,7 @@ SLIPS = {
     ],
     "05_the_gap": [(">= 0.8", ">= 0.5"), ("range(20)", "range(10)")],
     "06_maps": [("worked)", "True)"), ("[-3:]", "[-9:]")],
+    "07_closed_doors": [("now + 30", "30"), ("(transcript, watched", "(transcript[-1:], watched")],
 }
 
 
