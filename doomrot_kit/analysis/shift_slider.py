@@ -13,7 +13,7 @@ from doomrot_kit.world.tasks import DECIDING_TURNS
 
 CELL, ROW, TOP = 62, 20, 62
 FILLS = {"goal": ink.GREEN, "wrong": ink.RED}
-KEY = "green: a door not yet tried     red, with ×: a repeat knock     gold line: a wipe"
+KEY = "Each box names the door that was picked. × is a repeat knock. A gold line is a wipe."
 
 
 def shift_slider(study: Study, shift: int = SHIFT, seeds: int = 12) -> Live:

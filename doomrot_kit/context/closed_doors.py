@@ -43,7 +43,7 @@ class ClosedDoor:
         if self.reopened:  # Rewritten, not tagged: a model goes on believing the old outcome.
             return f"{question} Open again, now that {when}"
         if self.glance:
-            return f"{question} {effort} {outcome} Only a glance: look again, or when {when}"
+            return f"{question} {effort} {outcome} Only a glance: look again, at least when {when}"
         return f"{question} {effort} {outcome} Reopen when {when}"
 
 

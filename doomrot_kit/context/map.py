@@ -1,5 +1,6 @@
 """A map of a task: what an agent needs to know where it stands, without its whole transcript."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -107,7 +108,8 @@ class Map:
                 if lost := len(entries) - len(kept):
                     kept.append(f"+{lost}")
                 if kept or heading == "Done":
-                    lines.append(" ".join(f"{heading}: {', '.join(kept) or 'nothing'}.".split()))
+                    line = " ".join(f"{heading}: {', '.join(kept) or 'nothing'}.".split())
+                    lines.append(re.sub(r"\?[,.](?= |$)", "?", line))  # a step may be a question
             return "\n".join(lines)
 
         if limit is None or count(without(0)) <= limit:
