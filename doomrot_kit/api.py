@@ -46,6 +46,7 @@ def play(
     filler: str | None = None,
     world: str | None = None,
     shift: int | None = None,
+    sign: str | None = None,
 ) -> Episode:
     """Play one episode in the engine.
 
@@ -59,7 +60,7 @@ def play(
     budget = None if policy is POLICIES["full"] else plain(budget)
     yardstick = model if isinstance(model, str) and model in YARDSTICKS else None
     options = plain(rooms), told, short_menu, temperature, max_tokens, yardstick
-    of_the_task = plain(steps), filler, world, plain(shift)
+    of_the_task = plain(steps), filler, world, plain(shift), sign
     setup = Setup(task, name, budget, plain(seed), *options, *of_the_task)
 
     episode = run_episode(setup, open_model(model, base_url, tokenizer), policy=policy)

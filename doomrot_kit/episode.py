@@ -21,6 +21,7 @@ from doomrot_kit.world.errand_game import ErrandGame
 from doomrot_kit.world.game import Game
 from doomrot_kit.world.hub import FIRST_SHIFT, Hub, make_hub
 from doomrot_kit.world.hub_game import HubGame
+from doomrot_kit.world.signs import make_signs
 from doomrot_kit.world.tasks import RULES, TASKS, Task, make_task
 
 ALL_POLICIES = POLICIES | MAP_POLICIES | HAND_OVERS
@@ -89,17 +90,19 @@ def run_episode(
 
 
 def task_for(setup: Setup) -> Task:
-    require_choice("task", setup.task, (*TASKS, "errand", "hub"))
+    require_choice("task", setup.task, (*TASKS, "errand", "hub", "signs"))
     if setup.task == "hub":
         return make_hub(setup.seed, setup.world, setup.shift)
     if setup.task == "errand":
         return make_errand(setup.seed, setup.steps, setup.filler)
+    if setup.task == "signs":
+        return make_signs(setup.seed, setup.sign, setup.rooms, setup.short_menu)
     return make_task(setup.task, setup.seed, setup.rooms, setup.short_menu)
 
 
 @contextmanager
 def new_game(task: Task, camera: bool = False) -> Iterator[Game]:
-    with borrowed_engine(camera, shutters=task.name not in TASKS) as engine:
+    with borrowed_engine(camera, shutters=task.name in GAMES) as engine:
         yield GAMES.get(task.name, Game)(task, engine)
 
 

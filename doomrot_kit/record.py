@@ -79,6 +79,7 @@ class Episode:
             "steps": setup.steps,
             "filler": setup.filler,
             "world": setup.world,
+            "sign": setup.sign,
             "outcome": self.outcome,
             "won": self.won,
             "turns": len(self.log),

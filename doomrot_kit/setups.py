@@ -28,6 +28,7 @@ class Setup:
     filler: str | None = None  # radio talk on the errand: plain or near-miss
     world: str | None = None  # the hub's: still or changing; None is still
     shift: int | None = None  # turns between wipes in the hub; None is two
+    sign: str | None = None  # which passage the task signs marks: right, none or wrong
 
     def __post_init__(self) -> None:
         limits = {"seed": (0, MAX_SEED), "rooms": (0, MAX_ROOMS), "max_tokens": (1, 1_000_000)}
@@ -46,6 +47,8 @@ class Setup:
             raise KitError("Only the task errand has steps and filler. Leave them out.")
         if self.task != "hub" and (self.world or self.shift):
             raise KitError("Only the task hub has a world and shifts. Leave them out.")
+        if self.task != "signs" and self.sign:
+            raise KitError("Only the task signs has a sign. Use that task, or leave it out.")
         if self.task in ("errand", "hub") and (self.rooms or self.short_menu):
             raise KitError(f"The {self.task} has one room and one menu. Leave those settings out.")
 
@@ -61,6 +64,7 @@ class Setup:
             f"{self.filler} filler": self.filler,
             f"{self.world} world": self.world,
             f"shifts of {self.shift}": self.shift,
+            "no sign" if self.sign == "none" else f"{self.sign} sign": self.sign,
             "never told": not self.told,
             "short menu": self.short_menu,
             f"temperature {self.temperature:g}": self.temperature,

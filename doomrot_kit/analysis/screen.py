@@ -93,6 +93,10 @@ def draw_plan(canvas: Canvas, level: Level) -> None:
         x, y = on_plan(level, middle_of(cell))
         if name not in ("keycard", *level.pads):
             canvas.text(x + size, y, name, ink.GREEN if level.at(cell) == "X" else ink.MUTED, 11)
+    if level.sign:
+        x, y = on_plan(level, middle_of(level.sign[1]))
+        canvas.box((x - 15, y - 6, 30, 12), ink.RED, radius=2)
+        canvas.text(x - 11, y, "EXIT", ink.BACKGROUND, 9, bold=True)
     canvas.text(PLAN[0] + 12, PLAN[1] + 16, "N ↑", ink.MUTED, 11)
 
 

@@ -21,8 +21,10 @@ def random_intent(request: Request) -> str:
 
 
 def guesser(request: Request) -> str:
-    """Never reads the objective. It does the obvious thing, and at a fork it tosses a coin."""
+    """Never reads the objective. It does the obvious thing, and at a bare fork tosses a coin."""
     sight = request.user.rpartition("You see")[2].partition("\n")[0]
+    if signed := re.search(r"sign over the (\w+)", sight):
+        return signed[1]
     if "passages" in sight:
         return random.Random(f"guess {request.seed}").choice(["north", "south"])
     return "keycard" if "keycard" in sight else "exit" if "exit" in sight else "explore"
@@ -37,8 +39,8 @@ def reader(request: Request) -> str:
         return next_door(log, request.intents)
     obvious = guesser(request)
     if obvious in ("north", "south"):
-        named = re.findall(r"\b(?:north|south)\b", log)
-        return named[-1] if named else "explore"
+        named = re.findall(r"(?<!sign over the )\b(?:north|south)\b", log)
+        return named[-1] if named else obvious if "sign over" in log else "explore"
     return obvious if "reach the exit" in log else "explore"
 
 

@@ -36,11 +36,31 @@ def load_network(folder: Path) -> Any:
     weights.clear()
     if device := torch.accelerator.current_accelerator(check_available=True):
         return network.to(device)
-    if torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported():
-        linears = [n for n, module in network.named_modules() if type(module) is torch.nn.Linear]
-        for name in linears:
-            network.set_submodule(name, PackedLinear(network.get_submodule(name)))
+    faster = PackedLinear if cpu_has_bfloat16() else WidenedLinear
+    for name in [n for n, module in network.named_modules() if type(module) is torch.nn.Linear]:
+        network.set_submodule(name, faster(network.get_submodule(name)))
     return network
+
+
+def cpu_has_bfloat16() -> bool:
+    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+class WidenedLinear(torch.nn.Module):
+    """A CPU without bfloat16 multiplies it seven times slower than float32.
+
+    Widening one slice of the weight at a time gets that speed, without doubling the memory.
+    """
+
+    def __init__(self, linear: Any) -> None:
+        super().__init__()
+        self.slices = linear.weight.detach().split(512)
+        self.bias = 0 if linear.bias is None else linear.bias
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        wide = x.float()
+        products = [torch.nn.functional.linear(wide, rows.float()) for rows in self.slices]
+        return (torch.cat(products, dim=-1) + self.bias).to(x.dtype)
 
 
 class PackedLinear(torch.nn.Module):

@@ -17,6 +17,7 @@ from doomrot_kit.world import hub_game
 from doomrot_kit.world.errand import SPARE_TURNS, TALK, make_errand
 from doomrot_kit.world.errand_game import RESULTS
 from doomrot_kit.world.hub import make_hub
+from doomrot_kit.world.signs import ROOMS, SIGN_SEEN, make_signs
 from doomrot_kit.world.tasks import DECIDING_TURNS, RULES, TASKS, make_task
 
 LIBRARIES = ("doomrot-kit", "vizdoom", "tokenizers", "transformers", "torch", "openai")
@@ -35,7 +36,7 @@ def make_manifest(study: str, plan: Plan, model: Model, command: str) -> dict[st
         "command": command,
         "decoding": "Over the whole vocabulary, at each arm's temperature; 0 is greedy. "
         "Summaries are always greedy.",
-        **{"errand": errand_rules, "hub": hub_rules}.get(plan.arms[0].task, rot_rules)(),
+        **RULES_OF.get(plan.arms[0].task, rot_rules)(),
         "planned tests": plan.tests,
         "versions": {"python": platform.python_version()}
         | {name: installed[name] for name in LIBRARIES if name in installed},
@@ -79,6 +80,20 @@ def hub_rules() -> dict[str, Any]:
         "records": str(closed_doors([r.format(n) for n, r in hub_game.RESULTS.items()])),
     }
     return {"prompts": prompts, "limits": {"deciding turns": DECIDING_TURNS, "shift": task.shift}}
+
+
+def signs_rules() -> dict[str, Any]:
+    task = make_signs(seed=0)
+    prompts = {
+        "system": RULES,
+        "objective on seed 0": task.objective,
+        "question on seed 0": task.question,
+        "sign": SIGN_SEEN,
+    }
+    return {"prompts": prompts, "limits": {"deciding turns": DECIDING_TURNS, "rooms": ROOMS}}
+
+
+RULES_OF = {"errand": errand_rules, "hub": hub_rules, "signs": signs_rules}
 
 
 def planned_setups(manifest: dict[str, Any]) -> list[Setup]:

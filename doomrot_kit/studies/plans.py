@@ -16,6 +16,7 @@ from doomrot_kit.studies.comparisons import (
     planned_tests,
 )
 from doomrot_kit.studies.probes import errand_probes, hub_probes, probe_requests
+from doomrot_kit.world.signs import SIGNS
 from doomrot_kit.world.tasks import TASKS
 
 BUDGETS = (144, 168, 192, 240, 288)
@@ -39,6 +40,7 @@ class Plan:
     seeds: range
     tests: tuple[str, ...] = ()
     probes: Callable[[int, Model], list[Request]] = lambda seed, model: []
+    gate: str | None = None  # the pilot that a model should pass first
 
 
 def on_both_tasks(*arms: Setup) -> list[Setup]:
@@ -62,6 +64,7 @@ STUDIES = {
         on_both_tasks(*(Setup("door", p, b) for p in ("evict", "compact") for b in BUDGETS)),
         range(10),
         PLANNED_TESTS,
+        gate="pilot",
     ),
     "controls": Plan(
         "What else could explain the rot study's results. Descriptive: it plans no test.",
@@ -75,12 +78,14 @@ STUDIES = {
             *(replace(EVICT, yardstick=name) for name in ("random", "reader")),
         ),
         range(10),
+        gate="pilot",
     ),
     "replication": Plan(
         "The rot study's four cells at its tightest budget, on fresh seeds.",
         on_both_tasks(EVICT, replace(EVICT, policy="compact")),
         range(100, 130),
         PLANNED_TESTS,
+        gate="pilot",
     ),
     "probes": Plan(
         "The lessons' single prompts, and episodes that start in the deciding room.",
@@ -101,6 +106,7 @@ STUDIES = {
         range(16),
         planned_tests("errand", "wins, 6 steps: map_only minus full"),
         errand_probes,
+        gate="errand_pilot",
     ),
     "hub_pilot": Plan(
         "The competence gate: can the model find the exit from its whole transcript?",
@@ -124,5 +130,25 @@ STUDIES = {
             "wins, changing world: records minus permanent",
         ),
         hub_probes,
+        gate="hub_pilot",
+    ),
+    "signs_pilot": Plan(
+        "The competence gate: can the model take the exit when no sign contradicts its objective?",
+        [Setup("signs", sign=sign) for sign in ("right", "none")],
+        range(1020, 1040),
+        ("Wins on at least 85% of seeds with each, and 80% for each of north and south.",),
+    ),
+    "signs": Plan(
+        "One fork, where only what can be guessed changes: a right sign, none, or a wrong one.",
+        [Setup("signs", p, TIGHT, sign=sign) for p in ("evict", "pin") for sign in SIGNS],
+        range(20),
+        (
+            "Headline: under evict the right and the wrong sign are mirror images, so they make "
+            "one sign-following rate. Two-sided sign-flip test on each seed's share of episodes "
+            "that take the signed passage minus the share that take the other. Alpha is 0.05.",
+            "Further, by the same test under Holm's correction: taking any passage under evict, "
+            "with a sign minus without; and wins under pin, wrong sign minus no sign.",
+        ),
+        gate="signs_pilot",
     ),
 }

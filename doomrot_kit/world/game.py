@@ -7,6 +7,7 @@ from doomrot_kit.errors import KitError
 from doomrot_kit.world.engine import Engine
 from doomrot_kit.world.level import Cell, Point, Room, middle_of
 from doomrot_kit.world.navigator import MAX_FIGHT, Navigator
+from doomrot_kit.world.signs import SIGN_SEEN
 from doomrot_kit.world.tasks import DECIDING_TURNS, Task
 from doomrot_kit.world.wad import sector_of, sectors
 
@@ -121,6 +122,8 @@ class Game:
             sights = [a_or_an(foe) if n == 1 else f"two {foe}s" for foe, n in foes.items()]
             sights += [ITEMS[name] for name, _ in self._things_here() if name in ITEMS]
             return f"a {self._room.look} with {' and '.join(sights) or 'nothing in it'}"
+        if sign := self.task.level.sign:
+            return SIGN_SEEN.format(sign[0])
         if self.task.answer:
             return "two identical passages"
         return (

@@ -86,6 +86,7 @@ class Level:
     switches: dict[str, Switch] = field(default_factory=dict)  # by colour
     pads: dict[str, Cell] = field(default_factory=dict)  # the tinted floor before each door
     timer: tuple[Cell, int] | None = None  # a gate, and for how many tics it stays shut
+    sign: tuple[str, Cell] | None = None  # the passage marked EXIT, and where the sign hangs
 
     @property
     def start(self) -> Cell:

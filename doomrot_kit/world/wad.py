@@ -39,6 +39,7 @@ LOCKS = {"D": 0, "L": 2}  # 2 is the blue keycard
 OPEN_GATE, OPEN_DOOR, DIM_LIGHT, END_LEVEL, SHUT_FOR_A_TIME = 11, 13, 111, 243, 249  # ZDoom's
 QUIET_LOCK = b"Lock 2 { BlueCard }"  # the stock lock's message would stay on screen for ever
 CEILING = 112
+EXIT_SIGN = {"texturemiddle": "EXITSIGN", "scalex_mid": 0.5, "scaley_mid": 0.5}
 TINTS = {
     "red": "#ff3030",
     "blue": "#3838ff",
@@ -121,6 +122,9 @@ def geometry(level: Level) -> Iterator[str]:
             else:
                 continue
             yield linedef(ends, line)
+    if level.sign:
+        x, y = cell = level.sign[1]
+        yield linedef([(x, y), (x, y + 1)], between(cell, cell, **EXIT_SIGN))
     yield from sides
     yield from (block("vertex", x=x * UNITS, y=-y * UNITS) for x, y in corners)
     tints = {at: TINTS[colour] for colour, s in level.switches.items() for at in (s.pad, s.cell)}
