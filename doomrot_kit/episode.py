@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 from doomrot_kit.agent import Agent
 from doomrot_kit.calls import Ask, Request
@@ -15,7 +16,7 @@ from doomrot_kit.models.replies import read_intent
 from doomrot_kit.models.scripted import YARDSTICKS, Scripted
 from doomrot_kit.record import Episode, Turn
 from doomrot_kit.setups import Setup
-from doomrot_kit.world.engine import borrowed_engine
+from doomrot_kit.world.engine import borrowed_engine, engine_is_installed
 from doomrot_kit.world.errand import make_errand
 from doomrot_kit.world.errand_game import ErrandGame
 from doomrot_kit.world.game import Game
@@ -101,7 +102,13 @@ def task_for(setup: Setup) -> Task:
 
 
 @contextmanager
-def new_game(task: Task, camera: bool = False) -> Iterator[Game]:
+def new_game(task: Task, camera: bool = False) -> Iterator[Any]:
+    """A `Game`, or without the engine a `Playback` that acts as one."""
+    if not engine_is_installed():
+        from doomrot_kit.playback import Playback
+
+        yield Playback(task)
+        return
     with borrowed_engine(camera, shutters=task.name in GAMES) as engine:
         yield GAMES.get(task.name, Game)(task, engine)
 

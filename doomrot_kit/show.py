@@ -11,6 +11,7 @@ from doomrot_kit.analysis.figures import (
     win_rates,
     wins_by_budget,
 )
+from doomrot_kit.analysis.page import save_html
 from doomrot_kit.analysis.plot_sliders import power_slider, survival_slider
 from doomrot_kit.analysis.shift_slider import shift_slider
 from doomrot_kit.analysis.sliders import budget_slider, policy_slider
@@ -28,6 +29,7 @@ __all__ = [
     "power_slider",
     "probabilities",
     "replay",
+    "save_html",
     "shift_slider",
     "shuffles",
     "survival_slider",

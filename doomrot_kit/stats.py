@@ -2,6 +2,7 @@
 
 from doomrot_kit.analysis.findings import LUCK, intent_shares, seed_gaps
 from doomrot_kit.analysis.report import Report
+from doomrot_kit.analysis.sign_tests import sign_following
 from doomrot_kit.analysis.stats import Estimate, difference, power, seed_share, sign_flip, win_rates
 
 __all__ = [
@@ -14,5 +15,6 @@ __all__ = [
     "seed_gaps",
     "seed_share",
     "sign_flip",
+    "sign_following",
     "win_rates",
 ]

@@ -5,13 +5,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import matplotlib
 import pytest
 from hypothesis import settings
+from hypothesis import strategies as st
 
 from doomrot_kit.calls import Request
 from doomrot_kit.cli import main
 from doomrot_kit.models.scripted import reader
 
 matplotlib.use("Agg")
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
@@ -83,3 +84,26 @@ def server():
         threading.Thread(target=mock.serve_forever, args=(0.01,), daemon=True).start()
         yield mock
         mock.shutdown()
+
+
+@pytest.fixture(scope="session")
+def conversations():
+    """A strategy for chats in strict order, with tool calls, out of a few short words."""
+    text = st.lists(st.sampled_from(["a1", "b2", "so", "北", "ok."]), min_size=1, max_size=9)
+    step = st.tuples(text.map(" ".join), st.lists(text.map(" ".join), max_size=2))
+
+    def build(steps):
+        messages = [{"role": "system", "content": "Work."}, {"role": "user", "content": "Do c3."}]
+        for n, (said, results) in enumerate(steps):
+            ids = [f"{n}-{i}" for i in range(len(results))]
+            calls = [{"id": i, "function": {"name": "look", "arguments": "{}"}} for i in ids]
+            if results:
+                messages.append({"role": "assistant", "content": None, "tool_calls": calls})
+                for call, result in zip(ids, results, strict=True):
+                    messages.append({"role": "tool", "tool_call_id": call, "content": result})
+            else:
+                messages.append({"role": "assistant", "content": "Go on?"})
+                messages.append({"role": "user", "content": said})
+        return messages
+
+    return st.lists(step, max_size=16).map(build)

@@ -6,8 +6,6 @@ import sys
 import pytest
 from PIL import Image
 
-from doomrot_kit.lab import lessons_folder
-
 
 def python(script, **env):
     command = [sys.executable, "-c", script]
@@ -31,6 +29,11 @@ def python(script, **env):
         ("sweep everything --out x", "pilot, rot"),
         ("verify nowhere", "no manifest.json"),
         ("stats nowhere.csv", "no file"),
+        ("play --sign right", "task signs"),
+        ("play --task signs --sign up", "right, none, wrong"),
+        ("audit nowhere.json --budget 100", "nowhere.json"),
+        ("audit nowhere.json", "--budget"),
+        ("audit nowhere.json --budget 100 --ask 4417", "a question"),
         ("", "--help"),
     ],
 )
@@ -82,8 +85,19 @@ def test_a_tokenizer_that_cannot_be_fetched_gets_one_line(tmp_path):
     assert error.count("\n") == 1 and "huggingface.co in reach" in error
 
 
-def test_copying_the_lessons_overwrites_nothing(tmp_path):
-    (tmp_path / "01_marine.ipynb").write_text("my notes")
-    lessons_folder(tmp_path)
-    assert (tmp_path / "01_marine.ipynb").read_text() == "my notes"
-    assert (tmp_path / "02_window.ipynb").exists()
+def test_the_doctor_passes_a_healthy_kit(doomrot):
+    status, said, _ = doomrot("doctor")
+    assert status == 0 and said.count("\nok ") == 4
+
+
+def test_the_doctor_says_what_to_do_about_each_fault(tmp_path):
+    script = (
+        "import sys, pathlib, jupyter_core.paths, doomrot_kit.studies.folder as folder;"
+        "sys.modules['vizdoom'] = None; jupyter_core.paths.jupyter_path = lambda *_: [];"
+        f"folder.DATA = pathlib.Path({str(tmp_path)!r});"
+        "from doomrot_kit.cli import main; sys.exit(main(['doctor']))"
+    )
+    ran = python(script, HF_HUB_CACHE=str(tmp_path), HF_HUB_OFFLINE="1")
+    assert ran.returncode == 1 and ran.stdout.count("FAILED") == 4 and not ran.stderr
+    for advice in ("Intel Macs", "HF_HOME", "git restore", "jupyterlab_widgets"):
+        assert advice in ran.stdout

@@ -3,6 +3,7 @@
 import io
 from bisect import bisect_right
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -23,7 +24,7 @@ class Film:
             raise KitError(f"{episode.setup.name} has no turns to show. {episode.ending}")
         self.episode = episode
         self.task = task_for(episode.setup)
-        self.frames: list[bytes] = []
+        self.frames: list[bytes | None] = []  # None without the engine
         self.starts: list[int] = []  # each turn's first frame: the moment the model was asked
         self.backdrops: dict[int, Canvas] = {}
         with new_game(self.task, camera=True) as game:
@@ -31,7 +32,7 @@ class Film:
             for turn in episode.log:
                 self.starts.append(len(engine.path) - 1)
                 game.act(turn.intent)
-                self.frames += [as_jpeg(Image.fromarray(frame)) for frame in engine.frames]
+                self.frames += [view and as_jpeg(view) for view in map(as_picture, engine.frames)]
                 engine.frames.clear()
             self.trail = engine.path
 
@@ -47,7 +48,7 @@ class Film:
         turn = self.turn_at(frame)
         if turn not in self.backdrops:
             self.backdrops = {turn: self._backdrop(turn)}
-        view = Image.open(io.BytesIO(self.frames[frame]))
+        view = Image.open(io.BytesIO(jpeg)) if (jpeg := self.frames[frame]) else None
         outcome = self.episode.outcome if frame == len(self.frames) - 1 else None
         trail = self.trail[: frame + 1]
         return screen.moment(self.backdrops[turn], self.task.level, view, trail, outcome)
@@ -74,17 +75,24 @@ class Film:
         screen.draw_choice(canvas, turn, self.task.menu)
         return canvas
 
-    def save_gif(self, path: str | Path, most_frames: int = 90) -> None:
-        """Every turn gets a pause to be read in, and the walks between share what is left."""
+    def highlights(self, most_frames: int) -> dict[int, int]:
+        """Frames, each with its milliseconds. Every turn gets a pause, and walks share the rest."""
         last = len(self.frames) - 1
         pauses = dict.fromkeys(self.starts, 900) | {last: 2500}
         stride = 1 + last // max(1, most_frames - len(pauses))
-        chosen = sorted({*pauses, *range(0, last, stride)})
+        return {i: pauses.get(i, FRAME_MS) for i in sorted({*pauses, *range(0, last, stride)})}
+
+    def save_gif(self, path: str | Path, most_frames: int = 90) -> None:
+        chosen = self.highlights(most_frames)
         pictures = [self.picture(i).resize((screen.WIDTH, screen.HEIGHT)) for i in chosen]
         palette = shared_palette(pictures)
         first, *rest = (p.quantize(palette=palette, dither=Image.Dither.NONE) for p in pictures)
-        durations = [pauses.get(i, FRAME_MS) for i in chosen]
+        durations = list(chosen.values())
         first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def as_picture(frame: Any) -> Image.Image | None:
+    return None if frame is None else Image.fromarray(frame)
 
 
 def shared_palette(pictures: list[Image.Image]) -> Image.Image:

@@ -1,13 +1,13 @@
 """The questions that the rot study asks, each with the seed as its unit."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from doomrot_kit.analysis.stats import Estimate, clustered, go_together, seed_share, sign_flip
+from doomrot_kit.analysis.stats import Estimate, clustered, go_together, holm, seed_share, sign_flip
 from doomrot_kit.world.tasks import DECIDING_TURNS, INTENTS, TASKS
 
 Findings = Iterator[tuple[str, Estimate]]
@@ -79,6 +79,20 @@ def described(evicted: pd.DataFrame) -> Findings:
     for won, runs in keycard.groupby("won"):
         name = f"keycard goal-seeking in {'won' if won else 'lost'} runs"
         yield name, seed_share(per_seed(runs, "goal"))
+
+
+def as_table(families: dict[str, Findings]) -> pd.DataFrame:
+    figures = ["value", "low", "high", "p", "holm_p"]
+    rows = [
+        {"test": name, "family": family} | asdict(estimate)
+        for family, found in families.items()
+        for name, estimate in found
+    ]
+    tests = pd.DataFrame(rows, columns=["test", "family", *figures, "seeds"])
+    tests = tests.astype(dict.fromkeys(figures, float)).set_index("test")
+    if len(raw := tests.loc[tests["family"] == "further", "p"]):
+        tests.loc[raw.index, "holm_p"] = holm(raw)
+    return tests
 
 
 def per_seed(episodes: pd.DataFrame, column: str) -> pd.Series:

@@ -1,29 +1,36 @@
 """All that `doomrot stats` says about a study, a run folder or a CSV file."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from doomrot_kit.analysis import findings
+from doomrot_kit.analysis.beside import beside
 from doomrot_kit.analysis.paired import paired
-from doomrot_kit.analysis.report_text import cells_text, gap_text, paired_text, tests_text
+from doomrot_kit.analysis.report_text import (
+    beside_text,
+    cells_text,
+    gap_text,
+    paired_text,
+    tests_text,
+)
+from doomrot_kit.analysis.sign_tests import sign_tests
 from doomrot_kit.analysis.spreadsheets import read_episodes, write_tables
-from doomrot_kit.analysis.stats import difference, holm, win_rates
+from doomrot_kit.analysis.stats import difference, win_rates
 from doomrot_kit.errors import KitError
 from doomrot_kit.studies.comparisons import MEASURES
-from doomrot_kit.studies.folder import shipped
+from doomrot_kit.studies.folder import find, shipped, shipped_run
+from doomrot_kit.studies.gate import verdict
 from doomrot_kit.studies.manifest import planned_setups
+from doomrot_kit.studies.plans import PILOTS
 from doomrot_kit.studies.tables import load
 from doomrot_kit.world.tasks import TASKS
 
-FIGURES = ["value", "low", "high", "p", "holm_p"]
-
 
 class Report:
-    """`.cells`, `.by_budget`, `.tests` and `.paired` are tables; `.gap` is a dict or None."""
+    """`.cells`, `.by_budget`, `.tests`, `.paired` and `.beside` are tables; `.gap` is a dict."""
 
     def __init__(self, episodes: pd.DataFrame, turns: pd.DataFrame | None = None) -> None:
         self.episodes, self.turns = episodes, turns
@@ -35,6 +42,9 @@ class Report:
 
         self.paired = paired(played.reindex(columns=list({*played, "condition", "seed"})))
 
+        self.beside = pd.DataFrame()
+
+        signs = played[played["task"] == "signs"]
         played = self._comparable(played)
         if turns is not None:
             shares = findings.intent_shares(played, turns)[list(findings.KINDS)]
@@ -42,7 +52,10 @@ class Report:
         self.budgets = self._always_evicting(played[played["policy"] == "evict"])
         tight = played if self.budgets is None else played[played["budget"].isin(self.budgets)]
         self.gap = self._gap(tight[tight["policy"] == "evict"])
-        self.tests = self._tests(tight, played)
+        families = self._gap_tests(tight, played)
+        if not families and {"seed", "condition", "outcome"} <= {*signs}:
+            families = sign_tests(signs)
+        self.tests = findings.as_table(families)
 
     @classmethod
     def of(cls, source: str | Path) -> "Report":
@@ -55,6 +68,13 @@ class Report:
         report = cls(study.episodes, study.turns if any(e.log for e in study.records) else None)
         if (planned := len(planned_setups(study.manifest))) > len(study.records):
             report.notes.append(f"Only {len(study.records)} of {planned} episodes are recorded.")
+        name, folder = study.manifest["study"], find(source)
+        if name in PILOTS or folder.gate.manifest_file.exists():
+            report.notes.append(
+                verdict(study.records if name in PILOTS else folder.gate.episodes())
+            )
+        if (ours := shipped_run(name)) and ours.manifest()["model"] != study.manifest["model"]:
+            report.beside = beside(study.episodes, load(name).episodes)
         return report
 
     def _finished(self, episodes: pd.DataFrame) -> pd.DataFrame:
@@ -99,7 +119,7 @@ class Report:
 
     def _gap(self, evicted: pd.DataFrame) -> dict[str, Any] | None:
         keycard, door = (evicted.loc[evicted["task"] == task, "won"] for task in TASKS)
-        if self.episodes["task"].isin(MEASURES).all():  # the errand and the hub have no gap
+        if self.episodes["task"].isin([*MEASURES, "signs"]).all():  # these have no gap
             return None
         if keycard.empty or door.empty:
             self.notes.append(
@@ -117,7 +137,7 @@ class Report:
             "budgets": self.budgets,
         } | dict(zip(("keycard_wins", "keycard_n", "door_wins", "door_n"), counts, strict=True))
 
-    def _tests(self, tight: pd.DataFrame, played: pd.DataFrame) -> pd.DataFrame:
+    def _gap_tests(self, tight: pd.DataFrame, played: pd.DataFrame) -> dict[str, findings.Findings]:
         evicted, families = tight[tight["policy"] == "evict"], {}
         if "seed" not in played:
             self.notes.append("There is no seed column, so the seed-aware tests are left out.")
@@ -129,19 +149,10 @@ class Report:
             }
             if self.gap and findings.seed_gaps(evicted).empty:
                 self.notes.append("No seed has both tasks, so the planned tests are left out.")
-        rows = [
-            {"test": name, "family": family} | asdict(estimate)
-            for family, found in families.items()
-            for name, estimate in found
-        ]
-        tests = pd.DataFrame(rows, columns=["test", "family", *FIGURES, "seeds"])
-        tests = tests.astype(dict.fromkeys(FIGURES, float)).set_index("test")
-        if len(raw := tests.loc[tests["family"] == "further", "p"]):
-            tests.loc[raw.index, "holm_p"] = holm(raw)
-        return tests
+        return families
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        tests = {"tests": self.tests.reset_index(), "paired": self.paired}
+        tests = {"tests": self.tests.reset_index(), "paired": self.paired, "beside": self.beside}
         return {"cells": self.cells, "by_budget": self.by_budget} | tests
 
     def to_json(self) -> dict[str, Any]:
@@ -156,6 +167,7 @@ class Report:
         write_tables(Path(folder), {n: t for n, t in tables.items() if t is not None and len(t)})
 
     def __repr__(self) -> str:
-        parts = [cells_text(self.cells), gap_text(self.gap), *tests_text(self.tests)]
+        parts = [cells_text(self.cells), beside_text(self.beside), gap_text(self.gap)]
+        parts += tests_text(self.tests)
         parts += [*paired_text(self.paired), *(f"Note: {note}" for note in self.notes)]
         return "\n\n".join(filter(None, parts))

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 FAMILIES = {
-    "planned": "Planned tests. The seed is the unit; the interaction is the gap under evict "
-    "minus the gap under compact.",
-    "further": "Further tests under evict. The seed is the unit, and p has Holm's correction.",
+    "planned": "Planned tests. The seed is the unit.",
+    "further": "Further tests, under evict unless they name a policy. The seed is the unit, "
+    "and p has Holm's correction.",
     "described": "After eviction. Shares are averaged within an episode, then within a seed.",
 }
 
@@ -20,6 +20,24 @@ def cells_text(cells: pd.DataFrame) -> str:
     for name, cell in zip(names, cells.to_dict("records"), strict=True):
         rate = with_interval(cell["rate"], cell["low"], cell["high"])
         lines.append(f"  {name:{max(map(len, names))}} {cell['wins']:>4}/{cell['n']:<4}{rate}")
+    return "\n".join(lines)
+
+
+def beside_text(beside: pd.DataFrame) -> str:
+    if beside.empty:
+        return ""
+    rows = beside.to_dict("records")
+    names = [
+        f"{r['task']} · {r['policy']} · {r['condition']}".removesuffix(" · standard") for r in rows
+    ]
+    lines = [f"{rows[0]['model']}, and beside it {rows[0]['model_shipped']} on the same episodes."]
+    for name, row in zip(names, rows, strict=True):
+        sides = [
+            f"{row['wins' + s]:>4}/{row['n' + s]:<4}"
+            + with_interval(row["rate" + s], row["low" + s], row["high" + s])
+            for s in ("", "_shipped")
+        ]
+        lines.append(f"  {name:{max(map(len, names))}} {sides[0]:30}{sides[1]}")
     return "\n".join(lines)
 
 
@@ -44,6 +62,8 @@ def tests_text(tests: pd.DataFrame) -> Iterator[str]:
             figure = with_interval(test["value"], test["low"], test["high"])
             verdict = "" if p is None else p_text(p)
             lines.append(f"  {name:37}{figure:23}{verdict:16}{test['seeds']:>3} seeds")
+        if any(str(name).startswith("interaction") for name in rows.index):
+            lines.append("  (The interaction is the gap under evict minus the gap under compact)")
         yield "\n".join(lines)
 
 

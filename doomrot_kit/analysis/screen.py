@@ -39,10 +39,19 @@ def backdrop(title: str, status: str, window: WindowView, level: Level) -> Canva
 
 
 def moment(
-    still: Canvas, level: Level, frame: Image.Image, trail: Sequence[Point], outcome: str | None
+    still: Canvas,
+    level: Level,
+    frame: Image.Image | None,
+    trail: Sequence[Point],
+    outcome: str | None,
 ) -> Image.Image:
     canvas = still.copy()
-    canvas.paste(frame, VIEW)
+    if frame:
+        canvas.paste(frame, VIEW)
+    else:
+        canvas.box(VIEW, ink.PANEL, radius=6)
+        canvas.text(VIEW[0] + 12, VIEW[1] + 16, "No view: the engine is absent", bold=True)
+        canvas.text(VIEW[0] + 12, VIEW[1] + 36, "All the rest is from the records.", ink.MUTED)
     points = [on_plan(level, point) for point in trail]
     canvas.line(points, ink.GOLD, width=2)
     canvas.dot(*points[-1], 5.5, ink.BACKGROUND)

@@ -10,15 +10,14 @@ from PIL import Image
 from doomrot_kit.agent import decision_request
 from doomrot_kit.analysis import canvas as ink
 from doomrot_kit.analysis import screen
-from doomrot_kit.analysis.film import FRAME_MS, Film
+from doomrot_kit.analysis.film import FRAME_MS, Film, as_picture
 from doomrot_kit.analysis.live import Live, slider
 from doomrot_kit.analysis.window_panel import WindowView
-from doomrot_kit.episode import task_for
+from doomrot_kit.episode import new_game, task_for
 from doomrot_kit.models.tokens import token_counter
 from doomrot_kit.record import Episode
 from doomrot_kit.setups import Setup
-from doomrot_kit.world.engine import borrowed_engine
-from doomrot_kit.world.game import Game
+from doomrot_kit.world.engine import engine_is_installed
 
 
 def replay(episode: Episode, turn: int = 1) -> Live:
@@ -85,8 +84,8 @@ class Drive(Live):
     def _play(self) -> list[Image.Image]:
         """The pictures of the latest move. It replays from the start, so it holds no engine."""
         transcript = [self.task.objective] * self.setup.told
-        with borrowed_engine(camera=True) as engine:
-            game, start = Game(self.task, engine), 0
+        with new_game(self.task, camera=True) as game:
+            engine, start = game.engine, 0
             transcript.append(game.observation)
             for intent in self.intents:
                 start = len(engine.path) - 1
@@ -95,7 +94,8 @@ class Drive(Live):
             frames, trail = engine.frames, engine.path
         self.outcome = game.outcome
         for intent in self.task.menu:
-            self.buttons[intent].disabled = self.outcome is not None
+            can_play = not self.outcome and (engine_is_installed() or game.games_after(intent))
+            self.buttons[intent].disabled = not can_play
 
         level = self.task.level
         if self.task.answer and not self.outcome:  # the plan must not give the exit away
@@ -121,7 +121,7 @@ class Drive(Live):
             screen.moment(
                 still,
                 level,
-                Image.fromarray(frames[i]),
+                as_picture(frames[i]),
                 trail[: i + 1],
                 self.outcome if i == last else None,
             )

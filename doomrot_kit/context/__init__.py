@@ -2,6 +2,7 @@
 
 from doomrot_kit.context.closed_doors import ClosedDoors
 from doomrot_kit.context.map import Map
+from doomrot_kit.context.messages import fit
 from doomrot_kit.context.policies import (
     POLICIES,
     Policy,
@@ -27,6 +28,7 @@ __all__ = [
     "clamp",
     "compact",
     "evict",
+    "fit",
     "full",
     "head_and_tail",
     "last_n",

@@ -6,13 +6,13 @@ The transcript's first line is the objective and its last is the present. No pol
 from bisect import bisect_left
 from collections.abc import Callable
 
+from doomrot_kit.context.lines import cut_short, masked
 from doomrot_kit.context.window import Lines, Window
-from doomrot_kit.errors import KitError
+from doomrot_kit.errors import BudgetError, KitError
 
 Policy = Callable[[Lines, Window], list[str]]
 
 NOTICE = "[Earlier text was removed to save space.]"
-CUT = " [...]"
 
 
 def full(transcript: Lines, window: Window) -> list[str]:
@@ -64,13 +64,9 @@ def head_and_tail(transcript: Lines, window: Window, head: int = 2) -> list[str]
 
 def mask(transcript: Lines, window: Window) -> list[str]:
     """Hide what old turns saw, oldest first, keeping each one's first sentence. Then evict."""
-    lines = list(transcript)
-    for i in range(1, len(lines) - 1):
-        if window.fits(lines):
-            break
-        did, _, saw = lines[i].partition(". ")
-        lines[i] = f"{did}.{CUT}" if saw else did
-    return evict(lines, window)
+    hidden = [*transcript[:1], *map(masked, transcript[1:-1])]
+    n = first_true(len(transcript), lambda n: window.fits([*hidden[:n], *transcript[n:]]))
+    return evict([*hidden[:n], *transcript[n:]], window)
 
 
 def clamp(transcript: Lines, window: Window) -> list[str]:
@@ -78,15 +74,15 @@ def clamp(transcript: Lines, window: Window) -> list[str]:
     *older, newest = transcript
     if not window.fits([*older[:1], newest]):
         cuts = range(len(newest), -1, -1)
-        first = first_true(len(cuts), lambda i: window.fits([*older[:1], newest[: cuts[i]] + CUT]))
-        newest = newest[: cuts[first]] + CUT
+        n = first_true(len(cuts), lambda i: window.fits([*older[:1], cut_short(newest, cuts[i])]))
+        newest = cut_short(newest, cuts[n])
     return pin([*older, newest], window)
 
 
 def newest_that_fit(lines: Lines, window: Window, after: Lines = ()) -> list[str]:
     """As many of the newest `lines` as fit behind `after`. The very newest must."""
     if not window.fits(least := [*after, *lines[-1:]]):
-        raise KitError(
+        raise BudgetError(
             f"A budget of {window.budget} tokens is too small: one turn needs "
             f"{window.count(least)} with this policy. Raise the budget."
         )
@@ -99,12 +95,16 @@ def rolling_summary(lines: Lines, window: Window, after: Lines = ()) -> list[str
     The summariser sees all that it replaces, its own last summary included, so its prompt is
     never longer than a window. If it returns nothing, the oldest lines are dropped instead.
     """
-    kept = newest_that_fit(lines[:1], window, after)
-    for line in lines[1:]:
-        if not window.fits([*after, *kept, line]):
-            kept = [note] if (note := window.summarise(kept)) else kept
-        kept = newest_that_fit([*kept, line], window, after)
-    return kept
+    kept, rest = newest_that_fit(lines[:1], window, after), lines[1:]
+    while (room := how_many_fit(rest, window, [*after, *kept])) < len(rest):
+        kept += rest[:room]
+        kept = [note] if (note := window.summarise(kept)) else kept
+        kept, rest = newest_that_fit([*kept, rest[room]], window, after), rest[room + 1 :]
+    return [*kept, *rest]
+
+
+def how_many_fit(lines: Lines, window: Window, after: Lines) -> int:
+    return first_true(len(lines) + 1, lambda n: not window.fits([*after, *lines[: n + 1]]))
 
 
 def first_true(n: int, test: Callable[[int], bool]) -> int:

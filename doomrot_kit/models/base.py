@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 
-from doomrot_kit.calls import Reply, Request
+from doomrot_kit.calls import Ask, Reply, Request
 from doomrot_kit.errors import ServerError
 from doomrot_kit.models.tokens import TokenCounter
 
@@ -27,7 +27,11 @@ class Model(ABC):
     def ask_all(self, requests: Sequence[Request]) -> Answers:
         """Yield each request with its reply as soon as there is one, in any order."""
         with ThreadPoolExecutor(len(requests) or 1) as pool:
-            asked = {pool.submit(self.ask, request): request for request in requests}
-            for future in as_completed(asked):
-                error = future.exception()
-                yield asked[future], error if isinstance(error, ServerError) else future.result()
+            yield from ask_on(pool, self.ask, requests)
+
+
+def ask_on(executor: Executor, ask: Ask, requests: Sequence[Request]) -> Answers:
+    asked = {executor.submit(ask, request): request for request in requests}
+    for future in as_completed(asked):
+        error = future.exception()
+        yield asked[future], error if isinstance(error, ServerError) else future.result()

@@ -14,7 +14,7 @@ from doomrot_kit.errors import ServerError
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.tokens import TokenCounter, with_switches
 
-RETRIES = 4
+RETRIES, RETRIES_ONCE_HEARD = 4, 10  # a wrong address fails soon; a busy server gets a minute
 TIMEOUT_SECONDS = 300
 
 
@@ -22,7 +22,7 @@ class Endpoint(Model):
     def __init__(self, name: str, base_url: str, counter: TokenCounter) -> None:
         self.name = name
         self.counter = counter
-        key = os.environ.get("OPENAI_API_KEY") or "no-key-set"  # local servers take any key
+        key = os.environ.get("OPENAI_API_KEY", "").strip() or "no-key-set"  # local servers take any
         self.client = openai.OpenAI(
             base_url=base_url, api_key=key, max_retries=RETRIES, timeout=TIMEOUT_SECONDS
         )
@@ -37,6 +37,7 @@ class Endpoint(Model):
             response = None
         if not getattr(response, "choices", None):
             raise ServerError("The server sent no chat completion. Does --base-url end in /v1?")
+        self.client.max_retries = RETRIES_ONCE_HEARD
         choice, usage = response.choices[0], response.usage
         return Reply(
             text=getattr(choice.message, "content", None) or "",

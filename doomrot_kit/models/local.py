@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Generator, Sequence
 from functools import cached_property
+from threading import Lock
 
 import torch
 from transformers import GenerationConfig
@@ -25,6 +26,7 @@ class LocalModel(Model):
         self.counter = token_counter(name)
         self.folder, self.revision = locate(name)
         self.replies: dict[str, Reply] = {}
+        self.lock = Lock()
 
     @cached_property
     def cache(self) -> PrefixCache:
@@ -39,7 +41,8 @@ class LocalModel(Model):
         return stops
 
     def ask(self, request: Request) -> Reply:
-        list(self.ask_all([request]))
+        with self.lock:  # an executor's threads share one cache
+            list(self.ask_all([request]))
         return self.replies[request.key(self.identity)]
 
     def ask_all(self, requests: Sequence[Request]) -> Answers:

@@ -38,8 +38,8 @@ def token_counter(name: str = RECORDED_MODEL) -> TokenCounter:
     if name == ESTIMATE:
         return TokenCounter(name, estimate, lambda m: as_text(m) + TEMPLATE_ALLOWANCE, str.split)
     template: Callable[[Messages], str]
-    if name == RECORDED_MODEL:
-        tokenizer, template = recorded_tokenizer(), smollm3_template
+    if name in SHIPPED_TEMPLATES:
+        tokenizer, template = hub_tokenizer(name), SHIPPED_TEMPLATES[name]
     else:
         wrapped = chat_tokenizer(name)
         tokenizer, template = wrapped.backend_tokenizer, chat_template(wrapped)
@@ -56,23 +56,34 @@ def token_counter(name: str = RECORDED_MODEL) -> TokenCounter:
 TEMPLATE_ALLOWANCE = " " * 56  # 16 tokens, for the role markers that a server adds
 
 
-def smollm3_template(messages: Messages) -> str:
-    """SmolLM3's chat template, switches applied, so that the lessons need no transformers."""
+def smollm2_template(messages: Messages) -> str:
     turns = "".join(f"<|im_start|>{m['role']}\n{m['content']}<|im_end|>\n" for m in messages)
-    return turns + "<|im_start|>assistant\n<think>\n\n</think>\n"
+    return turns + "<|im_start|>assistant\n"
 
 
-def recorded_tokenizer() -> Any:
+def smollm3_template(messages: Messages) -> str:
+    return smollm2_template(messages) + "<think>\n\n</think>\n"
+
+
+# Written out, switches applied, so that the lessons and the shipped runs need no transformers.
+SHIPPED_TEMPLATES = {
+    RECORDED_MODEL: smollm3_template,
+    "HuggingFaceTB/SmolLM2-360M-Instruct": smollm2_template,
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": smollm2_template,
+}
+
+
+def hub_tokenizer(name: str) -> Any:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from tokenizers import Tokenizer
 
-    file = RECORDED_MODEL, "tokenizer.json"
+    file = name, "tokenizer.json"
     try:
         # The cache comes first: once the file is there, nothing waits on the network.
         path = try_to_load_from_cache(*file) or hf_hub_download(*file)
     except OSError as error:
         raise KitError(
-            f"The tokenizer of {RECORDED_MODEL} (17 MB) is not downloaded yet. "
+            f"The tokenizer of {name} is not downloaded yet. "
             "Run this once with huggingface.co in reach."
         ) from error
     return Tokenizer.from_file(str(path))

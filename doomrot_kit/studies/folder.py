@@ -26,6 +26,11 @@ class RunFolder:
         self.calls_file = self.path / "calls.jsonl"
         self.episodes_file = self.path / "episodes.jsonl"
 
+    @property
+    def gate(self) -> "RunFolder":
+        """Where a sweep records the pilot that it plays first."""
+        return RunFolder(self.path / "gate")
+
     def manifest(self) -> dict[str, Any]:
         try:
             manifest = json.loads(self.manifest_file.read_bytes())
@@ -80,6 +85,10 @@ class RunFolder:
 
 def shipped() -> list[RunFolder]:
     return [RunFolder(manifest.parent) for manifest in sorted(DATA.glob("*/manifest.json"))]
+
+
+def shipped_run(study: str) -> RunFolder | None:
+    return next((folder for folder in shipped() if folder.path.name == study), None)
 
 
 def find(study_or_dir: str | Path) -> RunFolder:

@@ -15,6 +15,7 @@ from doomrot_kit.studies.comparisons import (
     STILL,
     planned_tests,
 )
+from doomrot_kit.studies.fact_probes import fact_probes
 from doomrot_kit.studies.probes import errand_probes, hub_probes, probe_requests
 from doomrot_kit.world.signs import SIGNS
 from doomrot_kit.world.tasks import TASKS
@@ -149,6 +150,9 @@ STUDIES = {
             "Further, by the same test under Holm's correction: taking any passage under evict, "
             "with a sign minus without; and wins under pin, wrong sign minus no sign.",
         ),
+        fact_probes,
         gate="signs_pilot",
     ),
 }
+
+PILOTS = {plan.gate for plan in STUDIES.values() if plan.gate}

@@ -14,9 +14,11 @@ from doomrot_kit.record import Episode
 from doomrot_kit.studies.folder import RunFolder
 from doomrot_kit.studies.manifest import planned_setups
 from doomrot_kit.studies.plans import STUDIES
+from doomrot_kit.world.engine import require_engine
 
 
 def verify(folder: RunFolder) -> list[str]:
+    require_engine()
     manifest = folder.manifest()
     counter = token_counter(manifest["tokenizer"])
     model = Recorded(manifest["model"], manifest["revision"], counter, folder.replies())

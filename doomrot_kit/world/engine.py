@@ -8,7 +8,8 @@ import sys
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -23,16 +24,33 @@ _starting = threading.Lock()  # the working folder belongs to the whole process
 _idle: defaultdict[tuple[bool, bool], list["Engine"]] = defaultdict(list)
 
 
+def engine_is_installed() -> bool:
+    return find_spec("vizdoom") is not None
+
+
+def require_engine() -> None:
+    if not engine_is_installed():
+        raise KitError("This needs the engine, and ViZDoom is not installed. Run: doomrot doctor")
+
+
 class Engine:
     def __init__(self, camera: bool = False, shutters: bool = False) -> None:
+        require_engine()
         import vizdoom
 
-        self.camera = camera
+        self.crashes = vizdoom.ViZDoomUnexpectedExitException, vizdoom.ViZDoomIsNotRunningException
+        self.camera, self.shutters = camera, shutters
         self.frames: list[Any] = []  # with a camera: one picture for each point of `path`
         self.path: list[Point] = []
         self.folder = Path(tempfile.mkdtemp(prefix="doomrot-"))
         (self.folder / "first.wad").write_bytes(wad(generate(0, 0, VAULT)))
+        self._start()
+        atexit.register(self.close)
 
+    def _start(self) -> None:
+        import vizdoom
+
+        camera = self.camera
         self.doom = doom = vizdoom.DoomGame()
         home = Path(vizdoom.__file__).parent
         if sys.platform == "linux":
@@ -46,7 +64,7 @@ class Engine:
         doom.set_screen_format(vizdoom.ScreenFormat.RGB24)
         doom.set_render_hud(camera)
         doom.set_objects_info_enabled(True)
-        doom.set_sectors_info_enabled(shutters)  # it slows every step
+        doom.set_sectors_info_enabled(self.shutters)  # it slows every step
         doom.set_episode_start_time(16)  # input is ignored while the weapon comes up
         buttons = ["TURN_LEFT_RIGHT_DELTA", "MOVE_FORWARD", "ATTACK", "USE"]
         doom.set_available_buttons([getattr(vizdoom.Button, name) for name in buttons])
@@ -55,7 +73,6 @@ class Engine:
             doom.init()
         for shared_memory in Path("/dev/shm").glob(f"ViZDoom*{doom.get_instance_id()}"):
             shared_memory.unlink()  # both sides hold it open, so now a kill leaks nothing
-        atexit.register(self.close)
 
     def _mortal_launcher(self, program: Path) -> Path:
         """Without this, killing Python leaves the engine running for ever."""
@@ -67,11 +84,9 @@ class Engine:
 
     def load(self, level: Level, seed: int) -> None:
         (self.folder / "level.wad").write_bytes(wad(level))
-        self.doom.set_doom_map("file:level.wad")  # milliseconds, where a restart takes 0.25 s
-        self.doom.set_seed(seed)
-        self.doom.new_episode()
+        self.seed, self.actions = seed, list[list[float]]()
         self.frames, self.path = [], []
-        self._look()
+        self._do(self._replay)
         if cell_of(self.position) != level.start:  # after a bad WAD it plays a stock level
             raise KitError("ViZDoom did not load the level. Reinstall it: pip install vizdoom")
 
@@ -79,8 +94,26 @@ class Engine:
         self, turn: float = 0, forward: bool = False, shoot: bool = False, use: bool = False
     ) -> None:
         """Hold the controls for one step. `turn` is in degrees, anticlockwise."""
-        self.doom.make_action([-turn / TICS_PER_STEP, forward, shoot, use], TICS_PER_STEP)
-        self._look()
+        self.actions.append([-turn / TICS_PER_STEP, forward, shoot, use])
+        self._do(lambda: self.doom.make_action(self.actions[-1], TICS_PER_STEP))
+
+    def _do(self, command: Callable[[], object]) -> None:
+        """A seed and its actions always play alike, so a new engine can take over from a crash."""
+        try:
+            command()
+            self._look()
+        except self.crashes:
+            self.doom.close()
+            self._start()
+            self._replay()
+            self._look()
+
+    def _replay(self) -> None:
+        self.doom.set_doom_map("file:level.wad")  # milliseconds, where a restart takes 0.25 s
+        self.doom.set_seed(self.seed)
+        self.doom.new_episode()
+        for action in self.actions:
+            self.doom.make_action(action, TICS_PER_STEP)
 
     def _look(self) -> None:
         self.finished = self.doom.is_episode_finished()

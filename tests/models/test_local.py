@@ -18,6 +18,7 @@ transformers = pytest.importorskip("transformers", reason="needs the extra `loca
 
 from doomrot_kit.models.local import LocalModel  # noqa: E402
 from doomrot_kit.models.prefix_cache import PrefixCache  # noqa: E402
+from doomrot_kit.models.weights import WidenedLinear  # noqa: E402
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORY = Request("Be brief.", "Name three colours.", max_tokens=8)
@@ -85,9 +86,17 @@ def test_an_episode_has_a_probability_for_every_intent():
     assert len(turn.probabilities) == 6 and 0 < sum(turn.probabilities.values()) <= 1.001
 
 
-def test_the_lessons_count_tokens_with_the_recorded_models_real_template():
-    real = tokens.chat_template(tokens.chat_tokenizer(tokens.RECORDED_MODEL))
-    assert tokens.smollm3_template(STORY.messages) == real(STORY.messages)
+@pytest.mark.parametrize("name", tokens.SHIPPED_TEMPLATES)
+def test_the_templates_that_are_written_out_are_the_real_ones(name):
+    real = tokens.chat_template(tokens.chat_tokenizer(name))
+    assert tokens.SHIPPED_TEMPLATES[name](STORY.messages) == real(STORY.messages)
+
+
+def test_a_widened_layer_gives_what_the_layer_gave():
+    torch.manual_seed(0)
+    layer, x = torch.nn.Linear(64, 1100).bfloat16(), torch.randn(1, 5, 64).bfloat16()
+    with torch.no_grad():
+        torch.testing.assert_close(WidenedLinear(layer)(x), layer(x), atol=0.02, rtol=0.02)
 
 
 def test_an_episode_against_transformers_serve(tmp_path):

@@ -8,8 +8,10 @@ from doomrot_kit.studies.folder import find, shipped
 from doomrot_kit.studies.plans import ALWAYS_EVICTING, BUDGETS, STUDIES
 from doomrot_kit.studies.verify import verify
 
+SMALL_PILOTS = ["pilot_360m", "pilot_1_7b"]
 
-@pytest.mark.parametrize("study", STUDIES)
+
+@pytest.mark.parametrize("study", [*STUDIES, *SMALL_PILOTS])
 def test_it_verifies(study):
     assert verify(find(study)) == []
 
@@ -39,6 +41,12 @@ def test_the_model_is_competent():
     assert pilot.groupby("answer").won.mean().min() >= 0.80
 
 
+@pytest.mark.parametrize("study", ["pilot", *SMALL_PILOTS])
+def test_stats_gives_each_models_verdict_at_the_gate(doomrot, study):
+    said = doomrot("stats", study)[1]
+    assert ("fails the competence gate" in said) == (study != "pilot") == ("beside it" in said)
+
+
 def test_the_budgets_straddle_the_cliff():
     rot = load("rot").episodes
     kept = rot[rot.policy == "evict"].groupby("budget").objective_on_arrival.mean()
@@ -51,7 +59,7 @@ def test_playing_the_recorded_model_gives_the_recorded_episode():
     assert play("door", "compact", 144, 1) == load("rot").episode("door-compact-144-seed1")
 
 
-@pytest.mark.parametrize("study", ["errand_pilot", "hub_pilot"])
+@pytest.mark.parametrize("study", ["errand_pilot", "hub_pilot", "signs_pilot"])
 def test_the_model_is_competent_on_the_later_tasks(study):
     pilot = load(study).episodes
     assert set(pilot.groupby("condition").size()) == {20} and pilot.seed.min() >= 1000

@@ -13,7 +13,7 @@ from doomrot_kit.studies.folder import RunFolder
 @pytest.fixture
 def sweep(server, tmp_path):
     """The words of a four-episode sweep against the mock."""
-    model = ["--model", "mock", "--base-url", server.url]
+    model = ["--model", "mock", "--base-url", server.url, "--skip-gate"]
     return ["sweep", "replication", "--out", str(tmp_path / "run"), "--seeds", "1", *model]
 
 

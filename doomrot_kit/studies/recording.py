@@ -47,7 +47,7 @@ class Recorder:
         self.stored[request.key(self.model.identity)] = reply
 
 
-def sweep(
+def record(
     plan: Plan,
     manifest: dict[str, Any],
     model: Model,

@@ -1,0 +1,89 @@
+"""Ask a model for a fact several times, with the fact in view and without it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from doomrot_kit.auditing.facts import Fact, plain
+from doomrot_kit.calls import Request
+from doomrot_kit.errors import KitError, ServerError
+from doomrot_kit.models.base import Model
+from doomrot_kit.models.replies import without_thinking
+
+SAMPLES, REPLY_TOKENS, MOSTLY = 5, 16, 0.8
+SYSTEM = "You are a helpful assistant."
+HOW = "Reply with the answer alone, not a sentence. If you cannot tell, reply: unknown"
+UNSURE = re.compile(
+    r"\bunknown\b|(cannot|can't|don't|do not) (tell|know|say|determine)|"
+    r"not (been )?(given|provided|specified|mentioned|stated)"
+)
+
+
+@dataclass(frozen=True)
+class Guess:
+    fact: Fact
+    told: list[str]  # the replies with the fact in view
+    untold: list[str]
+
+    def right(self, replies: Sequence[str]) -> int:
+        answer = Fact(self.fact.answer or self.fact.text)
+        return sum(answer.is_in(reply) for reply in committed(replies))
+
+    @property
+    def verdict(self) -> str:
+        enough = MOSTLY * len(self.untold)
+        if self.right(self.untold) >= enough:
+            return "lost but guessable"
+        if self.right(self.told) <= len(self.told) / 2:
+            return "unclear"  # it fails even when told, so the question is at fault
+        wrong = [reply for reply in committed(self.untold) if not self.right([reply])]
+        agreeing = max((sum(map(Fact(reply).is_in, wrong)) for reply in wrong), default=0)
+        return "confidently wrong" if agreeing >= max(2, enough) else "lost"
+
+    def row(self) -> dict[str, object]:
+        return {
+            "fact": self.fact.text,
+            "verdict": self.verdict,
+            "right_with": self.right(self.told),
+            "right_without": self.right(self.untold),
+            "samples": len(self.untold),
+            "said_with": self.told,
+            "said_without": self.untold,
+        }
+
+
+def committed(replies: Sequence[str]) -> list[str]:
+    """The replies that give an answer, without the marks round it."""
+    answers = [plain(reply).strip("\"'`*.!。 ") for reply in replies]
+    return [answer for answer in answers if answer and not UNSURE.search(answer)]
+
+
+def questions(
+    fact: Fact,
+    telling: str,
+    context: str,
+    system: str = SYSTEM,
+    samples: int = SAMPLES,
+    max_tokens: int = REPLY_TOKENS,
+) -> list[Request]:
+    """First those with `telling` before the context, then as many without."""
+    if not fact.question:
+        raise KitError(f"Give the fact {fact.text!r:.40} a question to ask the model.")
+    return [
+        Request(system, "\n".join([*log, f"Question: {fact.question} {HOW}"]), (), max_tokens, 1, n)
+        for log in ([telling, context], [context])
+        for n in range(samples)
+    ]
+
+
+def guesses(model: Model, asked: dict[Fact, list[Request]]) -> dict[Fact, Guess]:
+    requests, said = [request for batch in asked.values() for request in batch], {}
+    for start in range(0, len(requests), model.workers):
+        for request, reply in model.ask_all(requests[start : start + model.workers]):
+            if isinstance(reply, ServerError):
+                raise reply
+            said[request] = without_thinking(reply.text)
+            if reply.finish_reason == "length" and not said[request]:
+                raise KitError("The reply limit ran out before any answer. Raise --max-tokens.")
+    replies = {fact: [said[request] for request in batch] for fact, batch in asked.items()}
+    return {f: Guess(f, r[: len(r) // 2], r[len(r) // 2 :]) for f, r in replies.items()}

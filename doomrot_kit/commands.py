@@ -1,0 +1,103 @@
+"""What each `doomrot` command does. Its flags are in `cli.py`."""
+
+import json
+from argparse import Namespace
+from typing import Any
+
+from doomrot_kit.api import play
+from doomrot_kit.auditing.facts import Fact
+from doomrot_kit.audits import BOUNDED, audit
+from doomrot_kit.doctor import examine
+from doomrot_kit.errors import KitError
+from doomrot_kit.lab import open_lab
+from doomrot_kit.models.tokens import ESTIMATE, token_counter
+from doomrot_kit.record import Episode
+from doomrot_kit.studies.folder import find, shipped
+from doomrot_kit.studies.run import sweep
+from doomrot_kit.studies.verify import verify
+
+
+def settings(args: Namespace, *left_out: str) -> dict[str, Any]:
+    return {name: value for name, value in vars(args).items() if name not in ("run", *left_out)}
+
+
+def lab_command(args: Namespace) -> int:
+    address = [f"--{name}={value}" for name in ("ip", "port") if (value := vars(args)[name])]
+    return open_lab(args.dir, args.clean, address + args.for_jupyter)
+
+
+def play_command(args: Namespace) -> int:
+    episode = play(**settings(args, "json", "gif", "html"))
+    if args.json:
+        print(json.dumps(episode.row() | {"log": episode.turn_rows()}, indent=1))
+    else:
+        print(as_story(episode))
+    if args.gif or args.html:
+        from doomrot_kit.analysis.film import Film
+        from doomrot_kit.analysis.page import save_html
+
+        if args.gif:
+            Film(episode).save_gif(args.gif)
+        if args.html:
+            save_html(episode, args.html)
+    return 0
+
+
+def as_story(episode: Episode) -> str:
+    about = "~" if episode.row()["tokens_estimated"] else ""
+    lines = [episode.objective if episode.setup.told else "(never told the objective)"]
+    for turn in episode.log:
+        choice = turn.intent or f"invalid: {turn.reply!r:.40}"
+        gone = "" if turn.objective_visible else ", objective gone"
+        lines += [turn.observation, f"    -> {choice}  ({about}{turn.prompt_tokens} tokens{gone})"]
+    result = "Won" if episode.won else "Lost"
+    return "\n".join([*lines, episode.ending, f"{result} ({episode.outcome}): {episode.model}"])
+
+
+def sweep_command(args: Namespace) -> int:
+    sweep(**settings(args))
+    print(f"{'Froze' if args.freeze else 'Recorded'} {args.study} in {args.out}")
+    return 0
+
+
+def stats_command(args: Namespace) -> int:
+    from doomrot_kit.analysis.report import Report
+
+    report = Report.of(args.source)
+    print(json.dumps(report.to_json(), indent=1) if args.json else report)
+    if args.csv:
+        report.export(args.csv)
+    return 0
+
+
+def verify_command(args: Namespace) -> int:
+    failed = False
+    for folder in [find(args.source)] if args.source else shipped():
+        problems = verify(folder)
+        failed |= bool(problems)
+        for problem in problems or [f"all {len(folder.episodes())} episodes replay as recorded"]:
+            print(f"{folder.path.name}: {problem}")
+    return int(failed)
+
+
+def audit_command(args: Namespace) -> int:
+    if any(len(words) not in (2, 3) for words in args.ask):
+        raise KitError("--ask takes a fact, a question, and perhaps an answer. Put each in quotes.")
+    report = audit(
+        args.messages,
+        args.budget,
+        [*args.fact, *(Fact(*words) for words in args.ask)] or None,
+        args.model,
+        args.base_url,
+        policies=args.policy or BOUNDED,
+        count=token_counter(args.tokenizer or ESTIMATE).count_text,
+        reserve=args.reserve,
+        samples=args.samples,
+        max_tokens=args.max_tokens,
+    )
+    print(json.dumps(report.to_json(), indent=1) if args.json else report)
+    return 0
+
+
+def doctor_command(args: Namespace) -> int:
+    return int(not examine())

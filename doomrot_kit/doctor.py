@@ -1,0 +1,69 @@
+"""`doomrot doctor`: is all that the lessons need in place, and if not, what to do."""
+
+import platform
+import sys
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+from doomrot_kit.models.tokens import RECORDED_MODEL, token_counter
+from doomrot_kit.studies.folder import find
+from doomrot_kit.studies.manifest import planned_setups
+from doomrot_kit.studies.plans import STUDIES
+from doomrot_kit.world.engine import borrowed_engine
+from doomrot_kit.world.game import Game
+from doomrot_kit.world.tasks import make_task
+
+
+def engine() -> str:
+    with borrowed_engine(camera=True) as started:
+        game = Game(make_task("door", seed=0, rooms=0), started)
+        game.act(game.task.answer)
+    if game.outcome != "exit":
+        raise RuntimeError("the marine did not reach the exit")
+    return f"ViZDoom {version('vizdoom')} plays a level to its exit."
+
+
+def tokenizer() -> str:
+    token_counter().count_text("OBJECTIVE")
+    return f"That of {RECORDED_MODEL} is on disk, so the lessons need no network."
+
+
+def data() -> str:
+    total = 0
+    for folder in map(find, STUDIES):
+        total += len(episodes := folder.episodes())
+        if len(episodes) < len(planned_setups(folder.manifest())) or not folder.replies():
+            raise RuntimeError(f"the study {folder.path.name} is incomplete")
+    return f"{len(STUDIES)} studies open, with {total:,} episodes."
+
+
+def widgets() -> str:
+    from jupyter_core.paths import jupyter_path
+
+    folders = jupyter_path("labextensions", "@jupyter-widgets", "jupyterlab-manager")
+    if not any(Path(folder, "package.json").exists() for folder in folders):
+        raise RuntimeError("JupyterLab has no widget extension")
+    return f"JupyterLab {version('jupyterlab')} has the widget extension."
+
+
+REMEDIES: dict[Callable[[], str], str] = {
+    engine: "Run: pip install --force-reinstall --only-binary :all: vizdoom. On Linux it also "
+    "needs setpriv, from util-linux. Intel Macs have no build: there the lessons use records.",
+    tokenizer: "Run doomrot doctor once with a network, or copy another machine's Hugging Face "
+    "cache and point HF_HOME at it.",
+    data: "Install the kit again. In a clone, run: git restore data",
+    widgets: "Run: pip install --force-reinstall jupyterlab_widgets. Then start with doomrot lab.",
+}
+
+
+def examine() -> bool:
+    print(f"Python {platform.python_version()} on {sys.platform}, {platform.machine()}")
+    healthy = True
+    for check, remedy in REMEDIES.items():
+        try:
+            print(f"ok      {check.__name__:10}{check()}")
+        except Exception as error:  # whatever went wrong, the other checks still run
+            print(f"FAILED  {check.__name__:10}{' '.join(str(error).split())}\n{'':18}{remedy}")
+            healthy = False
+    return healthy
