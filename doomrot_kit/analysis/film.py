@@ -32,7 +32,7 @@ class Film:
             for turn in episode.log:
                 self.starts.append(len(engine.path) - 1)
                 game.act(turn.intent)
-                self.frames += [view and as_jpeg(view) for view in map(as_picture, engine.frames)]
+                self.frames += [as_jpeg(v) if v else None for v in map(as_picture, engine.frames)]
                 engine.frames.clear()
             self.trail = engine.path
 

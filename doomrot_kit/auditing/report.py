@@ -58,10 +58,8 @@ class Audit:
         cells: dict[str, dict[str, str]] = {}
         for row in self.rows["losses"]:
             if row["budget"] == budget:
-                marks = {"leaves": f"{row['turn']}", "overflows": f"{row['turn']}!"}
-                cells.setdefault(row["fact"], {})[row["policy"]] = marks.get(
-                    row["status"], row["status"]
-                )
+                mark = f"{row['turn'] or row['status']}{'!' * (row['status'] == 'overflows')}"
+                cells.setdefault(row["fact"], {})[row["policy"]] = mark
         widths = {name: max(6, len(name)) + 1 for name in next(iter(cells.values()))}
         lines = [f"The turn on which each fact leaves a window of {budget} tokens:"]
         lines.append("".join(f"{name:>{width}}" for name, width in widths.items()))

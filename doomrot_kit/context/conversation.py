@@ -27,7 +27,7 @@ def role_of(message: Message) -> str:
 
 def parts_of(message: Message) -> list[Mapping[str, Any]]:
     content = fields(message).get("content") or []
-    parts = [content] if isinstance(content, str) else content
+    parts: Any = [content] if isinstance(content, str) else content
     if not (isinstance(parts, list) and all(isinstance(p, str | Mapping) for p in parts)):
         raise ValueError("its content must be text, or a list of parts")
     parts = [{"type": "text", "text": p} if isinstance(p, str) else p for p in parts]
@@ -65,7 +65,8 @@ def calls_of(message: Message) -> list[tuple[str | None, str]]:
 
 
 def text_of(message: Message) -> str:
-    return "\n".join(filter(None, [content_of(message), *(call for _, call in calls_of(message))]))
+    text = "\n".join(filter(None, [content_of(message), *(call for _, call in calls_of(message))]))
+    return text.encode(errors="replace").decode()  # a log that was cut short may hold half an emoji
 
 
 def in_groups(messages: Sequence[Message]) -> Iterator[list[Message]]:

@@ -38,7 +38,11 @@ class Engine:
         require_engine()
         import vizdoom
 
-        self.crashes = vizdoom.ViZDoomUnexpectedExitException, vizdoom.ViZDoomIsNotRunningException
+        self.crashes = (
+            vizdoom.ViZDoomErrorException,
+            vizdoom.ViZDoomUnexpectedExitException,
+            vizdoom.ViZDoomIsNotRunningException,
+        )
         self.camera, self.shutters = camera, shutters
         self.frames: list[Any] = []  # with a camera: one picture for each point of `path`
         self.path: list[Point] = []
