@@ -1,0 +1,69 @@
+"""Record the scripted games that the lessons play, for machines that have no engine."""
+
+import contextlib
+import io
+import re
+from dataclasses import replace
+from itertools import product
+from unittest.mock import patch
+
+import matplotlib
+import nbformat
+
+from doomrot_kit import Episode, play
+from doomrot_kit.calls import Request
+from doomrot_kit.episode import run_episode
+from doomrot_kit.models.scripted import reader
+from doomrot_kit.paths import LESSONS
+from doomrot_kit.playback import LESSON_GAMES
+from doomrot_kit.studies.folder import append_line, shipped
+from doomrot_kit.world.tasks import INTENTS
+
+BY_HAND = [("keycard", 0), ("door", 0), ("door", 7)]  # the first lesson's buttons
+
+
+def moves(episode: Episode) -> tuple[object, ...]:
+    level = replace(episode.setup, policy="full", budget=None, yardstick=None)
+    return level, *(turn.intent for turn in episode.log if turn.phase == "deciding")
+
+
+def run_lessons() -> None:
+    """Every cell, and each exercise's check a second time with its solution."""
+    for lesson in sorted(LESSONS.glob("*.ipynb")):
+        namespace: dict[str, object] = {}
+        cells = nbformat.read(lesson, as_version=4).cells
+        for before, cell in zip(cells, cells[1:], strict=False):
+            if cell.cell_type == "code":
+                exec(cell.source, namespace)
+            elif solution := re.search(r"Solution.*?```python\n(.*?)```", cell.source, re.S):
+                exec(solution[1] + before.source, namespace)
+
+
+def press(task: str, seed: int, buttons: tuple[str, ...]) -> None:
+    """These buttons, and then the right ones."""
+    left = list(buttons)
+    play(task, seed=seed, rooms=0, model=lambda p: left.pop(0) if left else reader(Request("", p)))
+
+
+if __name__ == "__main__":
+    matplotlib.use("Agg")
+    matplotlib.rcParams["figure.max_open_warning"] = 0
+    played: list[Episode] = []
+
+    def watched(*args, **options):
+        played.append(run_episode(*args, **options))
+        return played[-1]
+
+    quiet = contextlib.redirect_stdout(io.StringIO())
+    with patch("doomrot_kit.api.run_episode", watched), contextlib.chdir(LESSONS), quiet:
+        run_lessons()
+        for (task, seed), buttons in product(BY_HAND, product(INTENTS, repeat=2)):
+            press(task, seed, buttons)
+
+    known = {moves(episode) for folder in shipped() for episode in folder.episodes()}
+    new = {moves(episode): episode for episode in played if moves(episode) not in known}
+    LESSON_GAMES.unlink(missing_ok=True)
+    for episode in new.values():  # only the engine's side is ever read back
+        log = [replace(turn, window=[], question="", system="") for turn in episode.log]
+        append_line(LESSON_GAMES, replace(episode, log=log).to_json())
+    print(f"{len(new)} games")

@@ -1,0 +1,73 @@
+"""An Intel Mac has no ViZDoom. Here its import is blocked."""
+
+import re
+import sys
+
+import matplotlib.pyplot as plt
+import nbformat
+import pytest
+
+from doomrot_kit import KitError, load, play, playback, show
+from doomrot_kit.paths import LESSONS
+
+pytestmark = pytest.mark.filterwarnings("ignore:The engine")
+
+
+@pytest.fixture(autouse=True)
+def no_engine(monkeypatch):
+    monkeypatch.setitem(sys.modules, "vizdoom", None)
+
+
+@pytest.mark.parametrize("lesson", sorted(LESSONS.glob("*.ipynb")), ids=lambda path: path.stem)
+def test_every_cell_runs_every_slider_moves_and_every_solution_passes(lesson, monkeypatch, capsys):
+    monkeypatch.chdir(LESSONS)
+    cells, namespace = nbformat.read(lesson, as_version=4).cells, {}
+    for before, cell in zip(cells, cells[1:], strict=False):
+        if cell.cell_type == "code":
+            if not (shown := re.search(r"^show\.(\w+_slider|replay)\(.*\)$", cell.source, re.M)):
+                exec(cell.source, namespace)
+                plt.close("all")
+                continue
+            exec(cell.source.replace(shown[0], f"live = {shown[0]}"), namespace)
+            live = namespace["live"]
+            first, control = live.screen.value, next(iter(live.controls.values()))
+            ends = getattr(control, "options", None) or (control.min, control.max)
+            control.value = ends[0] if control.value == ends[-1] else ends[-1]
+            assert live.screen.value != first
+        elif solution := re.search(r"Solution.*?```python\n(.*?)```", cell.source, re.S):
+            capsys.readouterr()
+            exec(solution[1] + before.source, namespace)
+            assert {line[0] for line in capsys.readouterr().out.splitlines()} == {"✓"}
+
+
+@pytest.mark.parametrize("study", ["rot", "maps", "doors", "signs"])
+def test_a_game_from_the_records_is_the_game_that_the_engine_played(study):
+    for episode in load(study).records[::37]:
+        settings = vars(episode.setup).copy()
+        assert (
+            play(model=settings.pop("yardstick") or "recorded", **settings).row() == episode.row()
+        )
+
+
+def test_it_says_that_the_engine_is_absent(doomrot, recwarn):
+    playback.recorded_games.cache_clear()
+    status, story, error = doomrot("play")
+    assert status == 0 and "Won" in story and "is absent" in error
+
+
+def test_what_was_never_recorded_is_refused_and_never_made_up(doomrot, tmp_path):
+    for options in ({"seed": 777, "model": "oracle"}, {"model": lambda prompt: "?"}):
+        with pytest.raises(KitError, match="not recorded"):
+            play(**options)
+    for words in (["verify", "pilot"], ["sweep", "pilot", "--out", tmp_path]):
+        status, _, error = doomrot(*words)
+        assert status == 1 and "needs the engine" in error
+
+
+def test_the_buttons_offer_the_moves_that_are_recorded():
+    drive = show.Drive("keycard")
+    for name in ("exit", "keycard"):
+        drive.buttons[name].click()
+    assert drive.buttons["attack"].disabled and not drive.buttons["exit"].disabled
+    drive.buttons["exit"].click()
+    assert drive.outcome == "exit"
