@@ -43,18 +43,20 @@ def load_network(folder: Path) -> Any:
 
 
 def cpu_has_bfloat16() -> bool:
-    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    """In hardware. oneDNN also emulates it, at under a third of float32's speed."""
+    has = torch.cpu.get_capabilities()
+    return torch.backends.mkldnn.is_available() and bool(has.get("avx512_bf16") or has.get("bf16"))
 
 
 class WidenedLinear(torch.nn.Module):
-    """A CPU without bfloat16 multiplies it seven times slower than float32.
+    """A CPU without bfloat16 multiplies it three to seven times slower than float32.
 
     Widening one slice of the weight at a time gets that speed, without doubling the memory.
     """
 
     def __init__(self, linear: Any) -> None:
         super().__init__()
-        self.slices = linear.weight.detach().split(512)
+        self.slices = linear.weight.detach().split(128)
         self.bias = 0 if linear.bias is None else linear.bias
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
