@@ -14,6 +14,7 @@ from doomrot_kit.analysis.figures import (
 from doomrot_kit.analysis.page import save_html
 from doomrot_kit.analysis.plot_sliders import power_slider, survival_slider
 from doomrot_kit.analysis.shift_slider import shift_slider
+from doomrot_kit.analysis.sign_views import endings, sign_slider
 from doomrot_kit.analysis.sliders import budget_slider, policy_slider
 from doomrot_kit.analysis.viewer import Drive, replay
 
@@ -22,6 +23,7 @@ __all__ = [
     "arms",
     "budget_slider",
     "cost",
+    "endings",
     "errand_slider",
     "fork_shares",
     "growth",
@@ -32,6 +34,7 @@ __all__ = [
     "save_html",
     "shift_slider",
     "shuffles",
+    "sign_slider",
     "survival_slider",
     "win_rates",
     "wins_by_budget",

@@ -32,7 +32,8 @@ def tagged(cell, tag):
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in LESSONS.glob("*.ipynb")))
-def test_the_checks_tell_right_from_wrong(name, capsys):
+def test_the_checks_tell_right_from_wrong(name, capsys, monkeypatch):
+    monkeypatch.chdir(LESSONS)
     cells, slips, namespace = cells_of(name), list(SLIPS[name]), {}
 
     def marks(answer, check):

@@ -23,6 +23,7 @@ WIDGETS = {
     "survival": lambda episode: show.survival_slider(load("rot"), "A title"),
     "errand": lambda episode: show.errand_slider(),
     "shift": lambda episode: show.shift_slider(load("doors")),
+    "signs": lambda episode: show.sign_slider(load("signs")),
     "power": lambda episode: show.power_slider("A title"),
 }
 

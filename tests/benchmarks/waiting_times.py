@@ -62,6 +62,7 @@ def measurements():
         "survival slider": (show.survival_slider(rot, ""), "budget"),
         "errand slider": (show.errand_slider(), "steps"),
         "shift slider": (show.shift_slider(load("doors")), "shift"),
+        "sign slider": (show.sign_slider(load("signs")), "seed"),
         "power slider": (show.power_slider(""), "keycard"),
     }
     for name, slider in sliders.items():
