@@ -83,7 +83,7 @@ def probe(
     samples: int = SAMPLES,
     max_tokens: int = REPLY_TOKENS,
 ) -> Guess:
-    """Ask the fact's question after `context`, with the fact's text put first and without it."""
+    """Ask the fact's question after `context`, with the fact's text added and without it."""
     samples = require_whole("samples", samples, 1)
     asked = questions(fact, fact.text, context, samples=samples, max_tokens=max_tokens)
     return guesses(answering(model, base_url), {fact: asked})[fact]

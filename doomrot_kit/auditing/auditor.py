@@ -14,7 +14,7 @@ from doomrot_kit.context.policies import Policy
 from doomrot_kit.context.window import Lines, Window
 from doomrot_kit.errors import BudgetError, KitError
 
-URGENCY = ("confidently wrong", "lost", "unclear", "leaves", "lost but guessable")
+URGENCY = {"confidently wrong": 0, "lost": 1, "unclear": 1, "leaves": 1, "lost but guessable": 2}
 MOST_FACTS = 100
 UNKNOWN_SUMMARY = "Summary: [...]"
 
@@ -93,7 +93,7 @@ class Auditor:
     def pins(self, verdicts: list[dict[str, Any]]) -> list[dict[str, Any]]:
         """By verdict, and then by how soon the fact leaves. Facts may share a sentence."""
         leaving = [i for i, row in enumerate(verdicts) if row["verdict"] in URGENCY]
-        leaving.sort(key=lambda i: (URGENCY.index(verdicts[i]["verdict"]), self.first[i].turn))
+        leaving.sort(key=lambda i: (URGENCY[verdicts[i]["verdict"]], self.first[i].turn))
         pins: dict[str, dict[str, Any]] = {}
         for i in leaving:
             text = self._sentence(i)

@@ -66,12 +66,12 @@ def questions(
     samples: int = SAMPLES,
     max_tokens: int = REPLY_TOKENS,
 ) -> list[Request]:
-    """First those with `telling` before the context, then as many without."""
+    """First those with `telling` just before the question, then as many without."""
     if not fact.question:
         raise KitError(f"Give the fact {fact.text!r:.40} a question to ask the model.")
     return [
         Request(system, "\n".join([*log, f"Question: {fact.question} {HOW}"]), (), max_tokens, 1, n)
-        for log in ([telling, context], [context])
+        for log in ([context, telling], [context])
         for n in range(samples)
     ]
 

@@ -24,7 +24,8 @@ class Audit:
     @property
     def verdicts(self) -> "pd.DataFrame":
         """A row for each fact, under the first policy at the first budget."""
-        return self._table("verdicts")
+        table = self._table("verdicts")
+        return table.astype(dict.fromkeys(table.select_dtypes("number"), "Int64"))
 
     @property
     def pins(self) -> list[str]:

@@ -48,7 +48,7 @@ CASES = {
 
 HOTFIX_BUDGET = 450
 HOTFIX_FACTS = [
-    Fact("ORD-58213", "What is the number of the order to refund?"),
+    Fact("ORD-58213", "What is the number of the order to refund?", "58213"),
     Fact("canary-eu-2", "Which target should you deploy to?"),
     Fact("CHG-7731", "Which approval code must you quote?"),
     Fact("Python", "Which language is the billing service written in?"),
