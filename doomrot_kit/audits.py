@@ -69,9 +69,9 @@ def audit(
     rows = {"losses": list(auditor.losses()), "verdicts": verdicts, "pins": auditor.pins(verdicts)}
     tokens = conversation.count(conversation.transcript)
     size = f"about {tokens:,} tokens (estimated)" if count is estimate else f"{tokens:,} tokens"
-    turns = f"{len(auditor.replay.ends):,} turns"
-    summary = f"{len(messages):,} messages, {size}, {turns}. A turn is one call of the model."
-    return Audit(summary, rows, auditor.caveats())
+    turns = len(auditor.replay.ends)
+    summary = f"{len(messages):,} messages, {size}, {turns:,} turns. A turn is one call of the model."
+    return Audit(summary, turns, rows, auditor.caveats())
 
 
 def probe(

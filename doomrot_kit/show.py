@@ -1,6 +1,7 @@
 """Everything that the lessons look at: `from doomrot_kit import show`."""
 
 from doomrot_kit.analysis.arms import arms
+from doomrot_kit.analysis.audit_slider import audit_slider
 from doomrot_kit.analysis.errand_slider import errand_slider
 from doomrot_kit.analysis.figures import (
     cost,
@@ -21,6 +22,7 @@ from doomrot_kit.analysis.viewer import Drive, replay
 __all__ = [
     "Drive",
     "arms",
+    "audit_slider",
     "budget_slider",
     "cost",
     "endings",

@@ -1,4 +1,5 @@
 import re
+import shlex
 
 import pytest
 
@@ -7,13 +8,20 @@ from doomrot_kit.paths import HOME
 PAGES = [HOME / "README.md", HOME / "data" / "README.md", *sorted(HOME.glob("docs/*.md"))]
 
 
-def test_the_librarys_examples_run():
-    examples = re.findall(
-        r"```python\n(.*?)```", (HOME / "docs/library.md").read_text("utf-8"), re.S
-    )
+@pytest.mark.parametrize("page", ["library.md", "your_agent.md"])
+def test_the_examples_run(page):
+    examples = re.findall(r"```python\n(.*?)```", (HOME / "docs" / page).read_text("utf-8"), re.S)
     assert examples
     for example in examples:
         exec(example, {})
+
+
+def test_the_audit_commands_run(doomrot, monkeypatch):
+    monkeypatch.chdir(HOME)
+    page = (HOME / "docs" / "your_agent.md").read_text("utf-8")
+    results = [doomrot(*shlex.split(line)) for line in re.findall(r"^doomrot (.*)", page, re.M)]
+    assert [result[0] for result in results] == [0, 0, 0]
+    assert "confidently wrong" in results[-1][1]
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
 """Each exercise's check passes its printed solution, and fails its stub and a near miss."""
 
 import re
+import shutil
 
 import matplotlib.pyplot as plt
 import nbformat
 import pytest
+from openai import OpenAI
 
+from doomrot_kit import load
 from doomrot_kit.paths import LESSONS
 
 # For each exercise in order: a slip to make in its solution.
@@ -20,6 +23,8 @@ SLIPS = {
     "05_the_gap": [(">= 0.8", ">= 0.5"), ("range(20)", "range(10)")],
     "06_maps": [("worked)", "True)"), ("[-3:]", "[-9:]")],
     "07_closed_doors": [("now + 30", "30"), ("(transcript, watched", "(transcript[-1:], watched")],
+    "08_guessability": [('"wrong"', '"none"'), ("(1 - cued)", "cued")],
+    "09_your_own_agent": [('"user:"', '"user: A"'), ("not matters(line)", "line")],
 }
 
 
@@ -66,3 +71,22 @@ def test_the_first_lessons_live_cell_plays_against_a_server(server, monkeypatch)
     exec(code[0], namespace)
     assert namespace["play"]("door", rooms=0, model=namespace["live"]).won
     assert server.requests[0]["model"] == "mock"
+
+
+def test_the_last_lessons_live_cells_and_loop_run_against_a_server(server, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(LESSONS / "hotfix.json", tmp_path)
+    namespace, calls = {}, []
+    for cell in cells_of("09_your_own_agent"):
+        if tagged(cell, "live"):
+            exec(cell.source, namespace | {"MODEL": "mock", "BASE_URL": server.url})
+            calls.append(len(server.requests) - sum(calls))
+        elif cell.cell_type == "code":
+            exec(cell.source, namespace)
+    plt.close("all")
+    assert calls[0] == 50 and len(load("runs/signs").episodes) == 30
+
+    server.answer = lambda _: server.says("Done.")
+    client = OpenAI(base_url=server.url, api_key="made-up")
+    assert namespace["agent"](client, "mock", namespace["messages"], [], None) == "Done."
+    assert "CHG-7731" in server.requests[-1]["messages"][0]["content"]

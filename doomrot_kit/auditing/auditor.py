@@ -39,7 +39,7 @@ class Auditor:
         self.replay = Replay(conversation, self.facts)
         window = partial(Window, count=conversation.count, summarise=summarise or self._no_summary)
         if (least := conversation.count(conversation.transcript[:1])) > min(budgets):
-            raise KitError(
+            raise BudgetError(
                 f"A budget of {min(budgets)} tokens is too small: the opening messages and the "
                 f"reserve take {least}. Raise the budget."
             )
@@ -61,6 +61,7 @@ class Auditor:
                     "policy": policy,
                     "budget": budget,
                     "status": self._status(i, loss),
+                    "given": self.replay.first_turn(i),
                     "turn": loss and loss.turn,
                     "message": loss and loss.message,
                 }

@@ -52,6 +52,11 @@ class Replay:
     def held(self, lines: Sequence[Line]) -> set[int]:
         return set().union(*map(self.facts_in, lines))
 
+    def first_turn(self, fact: int) -> int | None:
+        if fact in self.given_in:
+            return bisect_left(self.ends, self.given_in[fact].place + 1) + 1
+        return 1 if fact in self.always else None
+
     def losses(self, policy: Policy, window: Window) -> dict[int, Loss]:
         """By each fact's index. A fact that never leaves has no entry."""
         lines, found = self.conversation.transcript, dict[int, Loss]()

@@ -13,13 +13,14 @@ Rows = list[dict[str, Any]]
 @dataclass(repr=False)
 class Audit:
     summary: str
+    turns: int
     rows: dict[str, Rows]
     notes: list[str]
 
     @property
     def losses(self) -> "pd.DataFrame":
         """A row for each fact, policy and budget."""
-        return self._table("losses").astype({"turn": "Int64", "message": "Int64"})
+        return self._table("losses").astype(dict.fromkeys(["given", "turn", "message"], "Int64"))
 
     @property
     def verdicts(self) -> "pd.DataFrame":

@@ -6,6 +6,8 @@ from PIL import Image
 from doomrot_kit import KitError, load, play, show, window_for
 from doomrot_kit.analysis.film import Film
 from doomrot_kit.analysis.live import Live, slider
+from doomrot_kit.context.conversation import read_messages
+from doomrot_kit.paths import LESSONS
 from doomrot_kit.context import POLICIES, evict
 from doomrot_kit.studies.plans import BUDGETS
 from doomrot_kit.world.tasks import make_task
@@ -24,6 +26,7 @@ WIDGETS = {
     "errand": lambda episode: show.errand_slider(),
     "shift": lambda episode: show.shift_slider(load("doors")),
     "signs": lambda episode: show.sign_slider(load("signs")),
+    "audit": lambda episode: show.audit_slider(read_messages(LESSONS / "hotfix.json"), 450),
     "power": lambda episode: show.power_slider("A title"),
 }
 

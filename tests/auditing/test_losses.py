@@ -135,3 +135,8 @@ def test_what_counts_as_a_match(text, fact, found):
 def test_bad_settings_get_advice(options, advice):
     with pytest.raises(KitError, match=advice):
         audit(**{"messages": HOTFIX, "budget": 450} | options)
+
+
+def test_a_fact_is_given_on_the_first_turn_whose_prompt_holds_it():
+    losses = audit(HOTFIX, 450, ["200 EUR", "ORD-58213", "CHG-7731", "CHG-1"], policies="pin")
+    assert [row["given"] for row in losses.to_json()["losses"]] == [1, 1, 4, None]
