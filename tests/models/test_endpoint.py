@@ -50,6 +50,8 @@ def test_a_reply_that_ran_out_is_invalid_and_comes_with_advice(server, content):
         ("<think>south?</think>\n\nNORTH", "north"),
         ("**North.**", "north"),
         ('{"intent": "north"}', "north"),
+        ("north\n\nThe exit is not south.", "north"),
+        ("north?\nOr south.", None),
         ("north or south?", None),
         ("Not north.", None),
         ("northwest", None),
