@@ -24,7 +24,7 @@ SLIPS = {
     "06_maps": [("worked)", "True)"), ("[-3:]", "[-9:]")],
     "07_closed_doors": [("now + 30", "30"), ("(transcript, watched", "(transcript[-1:], watched")],
     "08_guessability": [('"wrong"', '"none"'), ("(1 - cued)", "cued")],
-    "09_your_own_agent": [('"user:"', '"user: A"'), ("not matters(line)", "line")],
+    "09_your_own_agent": [('"user:"', '"user: A"'), ("OBJECTIVE", "Objective")],
 }
 
 
