@@ -58,10 +58,9 @@ HOTFIX_FACTS = [
 
 
 def fact_probes(seed: int, model: Model) -> list[Request]:
-    if seed:  # they do not depend on it, so the first seed has them all
-        return []
+    """Dealt out over the study's 20 seeds, so that a short sweep costs only its share."""
     asked = [questions(fact, fact.text, scene) for fact, scene in CASES.values()]
     hotfix = Conversation(read_messages(LESSONS / "hotfix.json"))
     auditor = Auditor(hotfix, HOTFIX_FACTS, {"evict": evict}, [HOTFIX_BUDGET], None)
     asked += auditor.questions(SAMPLES, REPLY_TOKENS).values()
-    return [request for requests in asked for request in requests]
+    return [request for requests in asked for request in requests][seed::20]
