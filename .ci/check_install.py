@@ -33,7 +33,7 @@ def use_it(folder):
     run(doomrot, "lab", "course", "--version", cwd=folder)  # JupyterLab prints it, and stops
     assert len(list(folder.glob("course/*.ipynb"))) == 9
     last = "course/09_your_own_agent.ipynb"  # the one that reads a file beside it
-    run(sys.executable, "-m", "jupyter", "execute", "--log-level=ERROR", last, cwd=folder)
+    run(sys.executable, "-m", "jupyter", "execute", last, cwd=folder)
 
 
 with tempfile.TemporaryDirectory(prefix="doomrot é ") as temporary:

@@ -70,7 +70,9 @@ def audit(
     tokens = conversation.count(conversation.transcript)
     size = f"about {tokens:,} tokens (estimated)" if count is estimate else f"{tokens:,} tokens"
     turns = len(auditor.replay.ends)
-    summary = f"{len(messages):,} messages, {size}, {turns:,} turns. A turn is one call of the model."
+    summary = (
+        f"{len(messages):,} messages, {size}, {turns:,} turns. A turn is one call of the model."
+    )
     return Audit(summary, turns, rows, auditor.caveats())
 
 

@@ -138,8 +138,10 @@ def cost(episodes: pd.DataFrame, title: str) -> None:
                 colour, x = POLICY_COLOURS.get(cell["policy"], BROWN), cell["tokens"]
                 ax.vlines(x, cell["low"], cell["high"], colour, alpha=0.5)
                 ax.plot(x, cell["rate"], "o", color=colour, markersize=8)
-                ax.annotate(cell["policy"], (x, cell["rate"]), (7, -3), textcoords="offset points")
-            ax.set(title=TASK_TITLES[task], xlabel="mean tokens an episode", ylim=(-0.05, 1.05))
+                # Perfect scores share a row, so their labels go above.
+                place = (-3 * len(cell["policy"]), 8) if cell["rate"] == 1 else (7, -3)
+                ax.annotate(cell["policy"], (x, cell["rate"]), place, textcoords="offset points")
+            ax.set(title=TASK_TITLES[task], xlabel="mean tokens an episode", ylim=(-0.05, 1.13))
             ax.set_xlim(0.9 * rates["tokens"].min(), 1.08 * rates["tokens"].max())
             ax.xaxis.set_major_locator(MaxNLocator(5))
             ax.yaxis.set_major_formatter(PercentFormatter(1))

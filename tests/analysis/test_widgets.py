@@ -6,9 +6,9 @@ from PIL import Image
 from doomrot_kit import KitError, load, play, show, window_for
 from doomrot_kit.analysis.film import Film
 from doomrot_kit.analysis.live import Live, slider
+from doomrot_kit.context import POLICIES, evict
 from doomrot_kit.context.conversation import read_messages
 from doomrot_kit.paths import LESSONS
-from doomrot_kit.context import POLICIES, evict
 from doomrot_kit.studies.plans import BUDGETS
 from doomrot_kit.world.tasks import make_task
 

@@ -86,7 +86,7 @@ def measurements():
     yield "the same at 200 tokens, s", *audit_seconds(200)
 
     for lesson in sorted(LESSONS.glob("*.ipynb")):
-        took, memory = run("jupyter", "execute", "--log-level=ERROR", lesson)
+        took, memory = run("jupyter", "execute", lesson)
         yield f"{lesson.stem}, s", took, 30
         yield f"{lesson.stem}, GB", memory, 1
 
