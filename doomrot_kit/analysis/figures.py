@@ -139,8 +139,9 @@ def cost(episodes: pd.DataFrame, title: str) -> None:
                 ax.vlines(x, cell["low"], cell["high"], colour, alpha=0.5)
                 ax.plot(x, cell["rate"], "o", color=colour, markersize=8)
                 # Perfect scores share a row, so their labels go above.
-                place = (-3 * len(cell["policy"]), 8) if cell["rate"] == 1 else (7, -3)
-                ax.annotate(cell["policy"], (x, cell["rate"]), place, textcoords="offset points")
+                place, side = ((0, 8), "center") if cell["rate"] == 1 else ((7, -3), "left")
+                point = x, cell["rate"]
+                ax.annotate(cell["policy"], point, place, textcoords="offset points", ha=side)
             ax.set(title=TASK_TITLES[task], xlabel="mean tokens an episode", ylim=(-0.05, 1.13))
             ax.set_xlim(0.9 * rates["tokens"].min(), 1.08 * rates["tokens"].max())
             ax.xaxis.set_major_locator(MaxNLocator(5))
