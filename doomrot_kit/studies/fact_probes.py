@@ -1,5 +1,7 @@
 """The questions that lessons 8 and 9 put to the model, none of them about DOOM."""
 
+from functools import cache
+
 from doomrot_kit.auditing.auditor import Auditor
 from doomrot_kit.auditing.facts import Fact
 from doomrot_kit.auditing.guesses import REPLY_TOKENS, SAMPLES, questions
@@ -9,6 +11,8 @@ from doomrot_kit.context.messages import Conversation
 from doomrot_kit.context.policies import evict
 from doomrot_kit.models.base import Model
 from doomrot_kit.paths import LESSONS
+
+SIGNS_SEEDS = range(20)
 
 # Each is a fact from the start of a task, and all that is in view when it is needed.
 CASES = {
@@ -58,9 +62,14 @@ HOTFIX_FACTS = [
 
 
 def fact_probes(seed: int, model: Model) -> list[Request]:
-    """Dealt out over the study's 20 seeds, so that a short sweep costs only its share."""
+    """Dealt out over the study's seeds, so that a short sweep costs only its share."""
+    return all_probes()[seed :: len(SIGNS_SEEDS)]
+
+
+@cache
+def all_probes() -> list[Request]:
     asked = [questions(fact, fact.text, scene) for fact, scene in CASES.values()]
     hotfix = Conversation(read_messages(LESSONS / "hotfix.json"))
     auditor = Auditor(hotfix, HOTFIX_FACTS, {"evict": evict}, [HOTFIX_BUDGET], None)
     asked += auditor.questions(SAMPLES, REPLY_TOKENS).values()
-    return [request for requests in asked for request in requests][seed::20]
+    return [request for requests in asked for request in requests]

@@ -15,7 +15,7 @@ from doomrot_kit.studies.comparisons import (
     STILL,
     planned_tests,
 )
-from doomrot_kit.studies.fact_probes import fact_probes
+from doomrot_kit.studies.fact_probes import SIGNS_SEEDS, fact_probes
 from doomrot_kit.studies.probes import errand_probes, hub_probes, probe_requests
 from doomrot_kit.world.signs import SIGNS
 from doomrot_kit.world.tasks import TASKS
@@ -142,7 +142,7 @@ STUDIES = {
     "signs": Plan(
         "One fork, where only what can be guessed changes: a right sign, none, or a wrong one.",
         [Setup("signs", p, TIGHT, sign=sign) for p in ("evict", "pin") for sign in SIGNS],
-        range(20),
+        SIGNS_SEEDS,
         (
             "Headline: under evict the right and the wrong sign are mirror images, so they make "
             "one sign-following rate. Two-sided sign-flip test on each seed's share of episodes "
