@@ -1,6 +1,7 @@
 """An audit as a picture: how long each fact stays in the window, at any budget."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from PIL import Image
@@ -25,7 +26,9 @@ def audit_slider(
     policies: Sequence[str | Policy] = ("evict", "pin", "mask"),
 ) -> Live:
     """From half the budget to twice it. Each move is an audit, so a long conversation lags."""
-    start = audit(messages, budget, facts, policies=policies)
+    # The layout and the first picture share one audit.
+    audit_at = lru_cache(maxsize=1)(lambda b: audit(messages, b, facts, policies=policies))
+    start = audit_at(budget)
     names, panels = (list(start.losses[column].unique()) for column in ("fact", "policy"))
     panel_width, height = (WIDTH - LABELS) / len(panels), TOP + ROW * len(names) + 22
 
@@ -33,7 +36,7 @@ def audit_slider(
         canvas = Canvas(WIDTH, height)
         canvas.text(WIDTH - 16, 19, start.summary, ink.MUTED, right=True)
         try:
-            rows = audit(messages, budget, facts, policies=policies).rows["losses"]
+            rows = audit_at(budget).rows["losses"]
         except BudgetError:
             canvas.text(16, 19, f"{budget} tokens is too small to start.", ink.RED, bold=True)
             return canvas.image
