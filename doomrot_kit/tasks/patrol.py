@@ -220,6 +220,22 @@ def scout_line(transcript: Lines, window: Window) -> list[str]:
     return pin([transcript[0], f"The scout reports: {report}", *commanded], window)
 
 
+def lookout_raw(transcript: Lines, window: Window) -> list[str]:
+    """As `scout_raw`. But a scout that is shown what it has just read goes on reading it."""
+    return sight_alone(transcript) or scout_raw(transcript, window)
+
+
+def lookout_line(transcript: Lines, window: Window) -> list[str]:
+    """As `scout_line`, with that same change."""
+    return sight_alone(transcript) or scout_line(transcript, window)
+
+
+def sight_alone(transcript: Lines) -> list[str]:
+    """A lookout's window: its brief and what is in sight. It has none once it has handed over."""
+    _, commanded = hand_over(transcript)
+    return [] if commanded else [BRIEF, f"You see{sight_in(transcript[-1])}"]
+
+
 def hand_over(transcript: Lines) -> tuple[Lines, Lines]:
     """The scout's turns, and the commander's, which start at the doors."""
     turns = transcript[1:]
@@ -249,7 +265,7 @@ class Patrol(DoomTask):
     menu = (*ORDERS, *DOORS)
     game = PatrolGame
     turns = 2 * ROOMS + 1 + SPARE_TURNS
-    policies = by_name(guided, pointer, scout_raw, scout_line)
+    policies = by_name(guided, pointer, scout_raw, scout_line, lookout_raw, lookout_line)
     wording = {
         "question on the way": ON_THE_WAY,
         "notices": NOTICES,
@@ -318,12 +334,15 @@ def routine(prompt: str) -> str | None:
     return None if AT_THE_DOORS in sight else "advance"
 
 
-# Its plan
+# Its plans
 
 BUDGET = 160  # under pin, it always pushes out the line that names the exit
 FULL, FLOOR = Arm(Patrol), Arm(Patrol, model="random")
 EVICT, PIN, COMPACT = (Arm(Patrol, name, BUDGET) for name in ("evict", "pin", "compact"))
-GUIDED, POINTED, RAW, LINE = (Arm(Patrol, name, BUDGET) for name in Patrol.policies)
+GUIDED, POINTED, RAW, LINE, LOOKOUT_RAW, LOOKOUT_LINE = (
+    Arm(Patrol, name, BUDGET) for name in Patrol.policies
+)
+GATE = Gate([FULL], name="patrol_gate", mark_for_each_answer=0.7)
 PATROL = Plan(
     [FULL, EVICT, PIN, COMPACT, GUIDED, POINTED, RAW, LINE, FLOOR, Arm(Patrol, model="guesser")],
     range(30),
@@ -334,7 +353,7 @@ PATROL = Plan(
         Contrast(LINE, RAW),
         Contrast(LINE, RAW, "tokens"),
     ],
-    Gate([FULL], name="patrol_gate", mark_for_each_answer=0.7),
+    GATE,
     name="patrol",
     purpose="The objective is pinned, and the exit is learned on the way. What keeps it?",
     tests=(
@@ -342,6 +361,25 @@ PATROL = Plan(
         "per-seed differences. It has over 80% power for 90% against 50%. Alpha is 0.05.",
     ),
 )
+LOOKOUT = Plan(
+    [FULL, PIN, LOOKOUT_RAW, LOOKOUT_LINE, FLOOR],
+    range(30),
+    [
+        Contrast(LOOKOUT_LINE, PIN, headline=True),
+        Contrast(LOOKOUT_RAW, PIN),
+        Contrast(LOOKOUT_LINE, LOOKOUT_RAW),
+        Contrast(LOOKOUT_LINE, LOOKOUT_RAW, "tokens"),
+    ],
+    GATE,
+    name="lookout",
+    purpose="The patrol's scout gets stuck on the way. What does one that arrives hand over?",
+    tests=(
+        "The one headline test: wins under lookout_line minus pin, by a two-sided sign-flip test "
+        "on per-seed differences. It has over 80% power for 90% against 50%. Alpha is 0.05.",
+        "It was planned after the first 12 seeds of the study patrol had been seen. It shares that "
+        "study's seeds, and its gate, ceiling, floor and pin arm are the same games.",
+    ),
+)
 
 TASKS = [Patrol]
-PLANS = [PATROL]
+PLANS = [PATROL, LOOKOUT]
