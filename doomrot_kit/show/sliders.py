@@ -11,7 +11,7 @@ from doomrot_kit.api import window_for
 from doomrot_kit.auditing.auditor import audit
 from doomrot_kit.auditing.facts import Fact
 from doomrot_kit.context.conversation import Message
-from doomrot_kit.context.errors import require_whole
+from doomrot_kit.context.errors import require_between, require_whole
 from doomrot_kit.context.policies import POLICIES, Policy, checked_lines, name_of
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.show.live import Live, chooser, slider
@@ -22,15 +22,18 @@ from doomrot_kit.tasks import BUILT_IN
 from doomrot_kit.tasks.rot import BUDGETS, TIGHT
 
 
-def budget_slider(episode: Episode, policy: str | Policy, budget: int = TIGHT) -> Live:
-    """One policy, which may be your own, at any budget and on any turn."""
-    function = policy_called(policy)
+def budget_slider(
+    episode: Episode, policy: str | Policy, budget: int = TIGHT, turn: int | None = None
+) -> Live:
+    """One policy, which may be your own, at any budget and on any turn. It opens at `turn`."""
+    function, last = policy_called(policy), len(episode.log)
+    turn = last_shared_turn(episode) if turn is None else require_between("turn", turn, 1, last)
     most = window_for(episode, None).count(episode.transcript) + 30
     return Live(
         "budget slider",
         lambda budget, turn: policy_panel(episode, function, budget, turn),
         budget=slider("budget", require_whole("budget", budget, 1), 60, most, width=340),
-        turn=slider("turn", last_shared_turn(episode), 1, len(episode.log), width=240),
+        turn=slider("turn", turn, 1, last, width=240),
     )
 
 

@@ -63,6 +63,13 @@ def test_a_learners_error_takes_the_pictures_place(episode):
     assert "list of strings, not None" in side_by_side and "evict objective gone" in side_by_side
 
 
+def test_the_budget_slider_opens_on_the_turn_that_is_asked_for(episode):
+    seen = words(show.budget_slider(episode, evict, turn=2).screen.value)
+    assert "Turn 2" in seen and "Turn 3" not in seen
+    with pytest.raises(KitError, match="from 1 to 14"):
+        show.budget_slider(episode, evict, turn=99)
+
+
 def test_a_policys_text_stays_text(episode):
     text = '<img src=x onerror="go()"> 東京'
     html = show.budget_slider(episode, lambda transcript, window: ["<b>東京</b>"]).screen.value
