@@ -34,6 +34,9 @@ POLICY_COLOURS = {
     **dict.fromkeys(("flags", "flags_watched"), AMBER),
     **dict.fromkeys(("records", "records_watched"), BLUE),
     **dict.fromkeys(("own_map", "own_records"), PINK),
+    "guided": SKY,
+    "pointer": AMBER,
+    **dict.fromkeys(("scout_raw", "scout_line", "lookout_raw", "lookout_line"), PINK),
 }
 MARKERS = "osD^vP<>Xph"
 MOST_DOTS = 20  # budgets. More are drawn as a line in a band

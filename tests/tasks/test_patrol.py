@@ -69,13 +69,20 @@ def test_a_pointer_costs_a_turn():
     assert [POINTER in turn.window for turn in episode.log] == [False] * 12 + [True] * 2
 
 
-def test_the_commander_gets_the_scouts_findings_and_none_of_its_fights():
+@pytest.mark.parametrize("kind", ["scout", "lookout"])
+def test_the_commander_gets_the_scouts_findings_and_none_of_its_fights(kind):
     def scout(prompt):
         return "Take red." if "Report" in prompt else Patrol(0).reader(prompt)
 
-    raw, line = (play("patrol", p, BUDGET, model=scout) for p in ("scout_raw", "scout_line"))
+    raw, line = (play("patrol", f"{kind}_{p}", BUDGET, model=scout) for p in ("raw", "line"))
     assert raw.won and [text[:17] for text in raw.log[-1].window[1:-1]] == ["The terminal says"] * 3
     assert line.won and line.log[-1].window[1:-1] == ["The scout reports: Take red."]
+
+
+def test_a_lookout_is_never_shown_what_it_has_read():
+    *scouted, _ = play("patrol", "lookout_raw", BUDGET, model="reader").log
+    assert any("terminal says" in turn.observation for turn in scouted)
+    assert not any("terminal says" in turn.prompt for turn in scouted)
 
 
 def test_a_guided_summariser_is_told_the_kind_of_fact_and_never_the_fact():
