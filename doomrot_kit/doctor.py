@@ -11,7 +11,7 @@ from doomrot_kit.doom.engine import require_engine
 from doomrot_kit.models.recorded import RECORDED_FILES, has_recorded_tokenizer
 from doomrot_kit.models.tokens import RECORDED_MODEL, token_counter
 from doomrot_kit.studies.folder import find, planned_setups
-from doomrot_kit.tasks import RECORDED
+from doomrot_kit.tasks import STUDIES
 from doomrot_kit.tasks.door import Door
 
 
@@ -37,11 +37,11 @@ def recording() -> str:
 
 def data() -> str:
     total = 0
-    for folder in map(find, RECORDED):
+    for folder in map(find, STUDIES):
         total += len(episodes := folder.episodes())
         if len(episodes) < len(planned_setups(folder.manifest())) or not folder.replies():
             raise RuntimeError(f"the study {folder.path.name} is incomplete")
-    return f"{len(RECORDED)} studies open, with {total:,} episodes."
+    return f"{len(STUDIES)} studies open, with {total:,} episodes."
 
 
 def widgets() -> str:

@@ -8,7 +8,6 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
-from doomrot_kit.paths import DATA
 from doomrot_kit.studies.catalogue import Catalogue
 from doomrot_kit.studies.plan import Plan
 
@@ -21,5 +20,3 @@ def listed_in_modules(name: str) -> list[Any]:
 BUILT_IN = Catalogue.of(listed_in_modules("TASKS"))
 STUDIES: dict[str, Plan] = {plan.name: plan for plan in listed_in_modules("PLANS")}
 DERIVED = listed_in_modules("DERIVED")
-# A study that is frozen but not yet whole waits in data/unfinished, where no name finds it.
-RECORDED = [name for name in STUDIES if not (DATA / "unfinished" / name).exists()]

@@ -3,12 +3,7 @@
 import pytest
 
 from doomrot_kit import load, play, verify
-from doomrot_kit.models.recorded import Recorded
-from doomrot_kit.models.tokens import token_counter
-from doomrot_kit.paths import DATA
-from doomrot_kit.studies.folder import find, shipped
-from doomrot_kit.studies.manifest import freeze_in, make_manifest
-from doomrot_kit.tasks import BUILT_IN, STUDIES
+from doomrot_kit.studies.folder import shipped
 from doomrot_kit.tasks.rot import ALWAYS_EVICTING, BUDGETS
 
 SMALL_PILOTS = ["pilot_360m", "pilot_1_7b"]
@@ -38,15 +33,6 @@ def test_the_confirmation_always_evicts_on_seeds_of_its_own(folder):
     others = [f.manifest() for f in shipped() if f.manifest()["study"] != "confirmation"]
     assert not evicted.objective_on_arrival.any() and evicted.seed.nunique() == 100
     assert not {seed for manifest in others for seed in manifest["seeds"]} & {*evicted.seed}
-
-
-@pytest.mark.parametrize("folder", sorted(DATA.glob("unfinished/*")), ids=lambda path: path.name)
-def test_an_unfinished_study_is_still_the_one_that_was_frozen(folder):
-    frozen = find(folder).manifest()
-    model = Recorded(frozen["model"], frozen["revision"], token_counter(frozen["tokenizer"]), {})
-    before = find(folder).manifest_file.read_bytes()
-    freeze_in(find(folder), make_manifest(STUDIES[frozen["study"]], BUILT_IN, model))
-    assert find(folder).manifest_file.read_bytes() == before
 
 
 def test_a_prompt_has_one_reply_across_all_studies():
