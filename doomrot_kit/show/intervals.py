@@ -121,7 +121,8 @@ def rows_of(episodes: pd.DataFrame, by: Sequence[str]) -> dict[str, pd.DataFrame
         raise KitError("This table has no finished episodes to draw. Check how it was filtered.")
 
     def name(values: tuple[Any, ...]) -> str:
-        return " · ".join(str(value) for value in values if not pd.isna(value)) or "none"
+        words = [str(value) for value in values if not pd.isna(value)] or ["none"]
+        return " · ".join([word for word in words if word != "standard"] or words)
 
     groups = episodes.groupby(list(by), dropna=False, sort=False)
     return {name(key): runs.dropna(subset="won") for key, runs in groups if runs["won"].count()}

@@ -1,6 +1,7 @@
 """What each lesson's prose says of its results. A cell's own output is compared by nbval."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -156,6 +157,30 @@ def test_your_own_agent(lesson):
     assert said["canary-eu-2"] == ["prod-us-1"] * 5 and said["ORD-58213"] == ["unknown"] * 5
     assert said["Do not email the customer"].count("yes") == 3
     assert set(it.repaired.losses.status) == {"kept"}
+
+
+def test_learned_on_the_way(lesson):
+    it = lesson(10)
+    model = it.runs[it.runs.yardstick.isna()]
+    assert wins(model, "policy").to_dict() == {
+        **{"full": 30, "evict": 0, "pin": 6, "compact": 18, "guided": 25, "pointer": 26},
+        **{"scout_raw": 0, "scout_line": 0, "lookout_raw": 29, "lookout_line": 30},
+    }
+    assert it.whole.won and len(it.whole.log) == 13 and "exit is" in it.whole.transcript[4]
+    assert sum(episode.outcome == "timeout" for episode in it.games("pin")) == 7
+    assert all("recall" in it.orders_at_the_doors(episode) for episode in it.games("pointer"))
+    stuck = it.games("scout_raw") + it.games("scout_line")
+    assert {turn.intent for episode in stuck for turn in episode.log[-8:]} == {"read"}
+    assert not any(episode.row()["reached_doors"] for episode in stuck)
+    spent = model.groupby("policy").tokens.mean()
+    assert spent["compact"] > spent["full"] and spent["lookout_line"] > spent["lookout_raw"]
+    assert (spent.filter(like="lookout") / spent["full"]).round(1).tolist() == [0.5, 0.5]
+    beats_pin = it.tests.filter(regex="(compact|guided|pointer|lookout.*) minus pin", axis=0)
+    assert len(beats_pin) == 5 and beats_pin.holm_p.max() < 0.05 < beats_pin.value.min()
+    won_on = [it.at_the_doors(episode).window[1] for episode in it.summarised if episode.won]
+    assert sum(bool(re.search(r"exits (via )?\w+ door", summary)) for summary in won_on) == 10
+    named = [it.still_named(episode) for episode in it.summarised]
+    assert sum(turns["doors"] and not all(turns.values()) for turns in named) == 3
 
 
 def test_the_models_own_notes(lesson):

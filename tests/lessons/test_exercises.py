@@ -134,6 +134,23 @@ ANSWERS = {
             "1": "TypeError",
         },
     ),
+    "10.1": (
+        ("*readings,", "' '.join(readings),"),
+        {
+            ("transcript[0], ", ""): "has no objective",
+            (", transcript[-1]]", "]"): "the present turn must come last",
+            ("*readings,", "*readings[-1:],"): "has lost",
+        },
+    ),
+    "10.2": (
+        ('colours(" ".join(lines))', "set().union(*map(colours, lines))"),
+        {
+            ("text.lower()", "text"): "Exit: Red door.",
+            (" - colours", " ^ colours"): "The exit is yellow.",
+            ('" ".join(lines)', "lines[-1]"): "Advanced.",
+            "lambda lines, summary: {'red'} if 'red' not in summary.lower() else set()": "Entered",
+        },
+    ),
     "11.1": (
         "lambda n, c, on: [n.check(step, on(step)) for step in n.steps]",
         {

@@ -19,7 +19,7 @@ def folder(copy, tmp_path):
 
 
 def test_a_learners_copies_have_every_cell_and_no_output(folder):
-    assert len(copies := sorted(folder.glob("*.ipynb"))) == 12
+    assert len(copies := sorted(folder.glob("*.ipynb"))) == 13
     for copy in copies:
         clean, whole = (nbformat.read(file, 4).cells for file in (copy, LESSONS / copy.name))
         assert [cell.source for cell in clean] == [cell.source for cell in whole]
@@ -45,7 +45,7 @@ def test_an_unknown_lesson_says_which_there_are(copy):
 def test_a_teachers_copy_has_hints_and_no_solutions(copy, tmp_path):
     copy("class", "--no-solutions")
     text = "".join(file.read_text("utf-8") for file in tmp_path.glob("class/*.ipynb"))
-    assert text.count("<summary>Hint") == 22 and "Solution" not in text and "pop(1)" not in text
+    assert text.count("<summary>Hint") == 24 and "Solution" not in text and "pop(1)" not in text
     assert "may still hold solutions" in copy("class", "--no-solutions")[2]
 
 
