@@ -55,6 +55,12 @@ def test_a_script_beside_a_model_is_named_though_its_policy_is_its_own(figure):
     assert ["random" in label for label in labels] == [False] * 4 + [True]
 
 
+def test_the_standard_variant_goes_unnamed():
+    show.arms(load("helpdesk").episodes, "")
+    labels = [label.get_text() for label in plt.gcf().axes[0].get_yticklabels()]
+    assert labels == ["full", "pin", "mask", "ledger", "full · random"]
+
+
 def test_endings_has_a_panel_for_each_outcome(own):
     show.endings(own.episodes, "")
     assert [ax.get_title("left") for ax in plt.gcf().axes] == ["delivered", "astray"]
