@@ -179,8 +179,11 @@ def test_learned_on_the_way(lesson):
     assert len(beats_pin) == 5 and beats_pin.holm_p.max() < 0.05 < beats_pin.value.min()
     won_on = [it.at_the_doors(episode).window[1] for episode in it.summarised if episode.won]
     assert sum(bool(re.search(r"exits (via )?\w+ door", summary)) for summary in won_on) == 10
-    named = [it.still_named(episode) for episode in it.summarised]
-    assert sum(turns["doors"] and not all(turns.values()) for turns in named) == 3
+    named = [
+        [it.names_exit(episode, turn) for turn in episode.log[5 : it.at_the_doors(episode).turn]]
+        for episode in it.summarised
+    ]
+    assert sum(turns[-1] and not all(turns) for turns in named) == 3
 
 
 def test_the_models_own_notes(lesson):
