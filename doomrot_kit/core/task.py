@@ -56,7 +56,7 @@ class Task(Protocol):
     answer: str | None = None  # the fact that only the objective gives, for the tables
     grid: Sequence[str] = ()  # a floor plan, for the viewer
     policies: ClassVar[Mapping[str, Policy]] = {}  # its own, by name
-    wording: ClassVar[Mapping[str, Any]] = {}  # further text and limits, for a manifest to freeze
+    wording: Mapping[str, Any] = {}  # further text and limits, for a manifest to freeze
 
     @abstractmethod
     def start(self) -> Game:

@@ -12,7 +12,6 @@ from doomrot_kit.context.window import by_bytes
 from doomrot_kit.models.calls import Messages, as_text
 
 RECORDED_MODEL = "HuggingFaceTB/SmolLM3-3B"
-SECOND_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 ESTIMATE = "estimate"
 NEEDS_LOCAL = "needs the extra `local`. In the kit's folder, run: pip install -e '.[local]'"
 
@@ -83,7 +82,8 @@ def granite_template(messages: Messages) -> str:
 # Written out, switches applied, so that the lessons and the shipped runs need no transformers.
 SHIPPED_TEMPLATES = {
     RECORDED_MODEL: smollm3_template,
-    SECOND_MODEL: granite_template,
+    "ibm-granite/granite-3.3-2b-instruct": granite_template,
+    "ibm-granite/granite-3.3-8b-instruct": granite_template,
     "HuggingFaceTB/SmolLM2-360M-Instruct": smollm2_template,
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": smollm2_template,
 }

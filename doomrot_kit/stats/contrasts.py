@@ -117,7 +117,12 @@ def built_in_conditions() -> dict[str, Settings]:
 
 @cache
 def built_in_comparisons() -> list[Comparison]:
-    return [asked for plan in STUDIES.values() for asked in comparisons_of(plan, BUILT_IN)]
+    """Return the contrasts of our own plans. One that two plans share is listed once."""
+    found: dict[str, Comparison] = {}
+    for plan in STUDIES.values():
+        for asked in comparisons_of(plan, BUILT_IN):
+            found.setdefault(repr([asked["measure"], asked["first"], asked["second"]]), asked)
+    return list(found.values())
 
 
 def sign_following(episodes: pd.DataFrame) -> pd.DataFrame:

@@ -100,6 +100,13 @@ def marks_of(plan: Plan) -> dict[str, float | None] | None:
     return None
 
 
+def what_is_set(data: Any) -> Any:
+    """Return the data without its null fields, so that a task's new option changes no old plan."""
+    if isinstance(data, dict):
+        return {key: what_is_set(value) for key, value in data.items() if value is not None}
+    return [what_is_set(item) for item in data] if isinstance(data, list) else data
+
+
 def freeze_in(folder: RunFolder, manifest: Manifest) -> None:
     """Write the manifest, or check it against the one there. Only seeds may be added."""
     if not folder.manifest_file.exists():
@@ -109,7 +116,9 @@ def freeze_in(folder: RunFolder, manifest: Manifest) -> None:
         return
     frozen = folder.manifest()
     parts = MUST_MATCH if frozen["format"] == 1 else MUST_MATCH + MUST_MATCH_FROM_FORMAT_2
-    changed = [part for part in parts if frozen.get(part) != manifest[part]]
+    changed = [
+        part for part in parts if what_is_set(frozen.get(part)) != what_is_set(manifest[part])
+    ]
     if arms_of(frozen) != arms_of(manifest):
         changed.append("arms")
     if changed and folder.is_unused():

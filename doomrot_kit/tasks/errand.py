@@ -19,11 +19,13 @@ from doomrot_kit.models.base import Model
 from doomrot_kit.models.calls import Request
 from doomrot_kit.models.scripted import Scripted
 from doomrot_kit.studies.plan import Arm, Contrast, Gate, Plan
+from doomrot_kit.tasks.radio_log import LOG_LINE, radio_log
 
 COLOURS = ("red", "blue", "green", "yellow", "white", "purple", "orange", "pink")
 SHORT, LONG = 2, 6  # steps
 MAX_STEPS = len(COLOURS)
 SPARE_TURNS = 3
+MOST_NOISE = 100_000  # tokens
 
 # Radio talk about somewhere else. A near miss names a switch, in as many tokens as plain talk.
 FILLERS = {
@@ -122,11 +124,15 @@ class ErrandGame(DoomGame):
         return "the exit, now unlocked" if self.is_open(last.opens) else "the switches"
 
     def heard(self) -> list[str]:
-        filler, switches = self.task.filler, list(self.task.level.switches)
-        if filler is None:
-            return []
-        talked_of = Random(f"radio {self.task.seed} {self.turn}").choice(switches)
-        return [TALK[filler].format(FILLERS[filler][COLOURS.index(talked_of)])]
+        task, switches, heard = self.task, list(self.task.level.switches), []
+        if task.filler:
+            talked_of = Random(f"radio {task.seed} {self.turn}").choice(switches)
+            heard.append(TALK[task.filler].format(FILLERS[task.filler][COLOURS.index(talked_of)]))
+        if task.noise:
+            luck = Random(f"radio log {task.seed} {self.turn}")
+            log = radio_log(task.noise / task.fewest_turns, switches, luck)
+            heard.append(f"\n{log}\n")
+        return heard
 
 
 # Its policies
@@ -238,7 +244,10 @@ MAP_POLICIES = by_name(
 
 
 class Errand(DoomTask):
-    """1 to 8 `steps` (2), each a switch. `filler` adds radio talk: plain or near-miss."""
+    """1 to 8 `steps` (2), each a switch. `filler` adds radio talk: plain or near-miss.
+
+    `noise` spreads about so many tokens of other squads' logs over a perfect game.
+    """
 
     name = "errand"
     caption = "switches in an arbitrary order"
@@ -247,11 +256,20 @@ class Errand(DoomTask):
     policies = MAP_POLICIES
     wording = {"results": RESULTS, "fillers": TALK, "spare turns": SPARE_TURNS}
 
-    def __init__(self, seed: int, steps: int | None = None, filler: str | None = None) -> None:
+    def __init__(
+        self,
+        seed: int,
+        steps: int | None = None,
+        filler: str | None = None,
+        noise: int | None = None,
+    ) -> None:
         """Up to six steps, a seed's room and menu are the same at every length."""
         steps = SHORT if steps is None else require_between("steps", steps, 1, MAX_STEPS)
         if filler is not None:
             require_choice("filler", filler, FILLERS)
+        if noise is not None:
+            require_between("noise", noise, 1, MOST_NOISE)
+            self.wording = {**self.wording, "noise": LOG_LINE}
         rng = Random(f"errand {seed}")
         colours = COLOURS[: max(steps, LONG)]
         on_walls = rng.sample(colours, len(colours))
@@ -259,9 +277,13 @@ class Errand(DoomTask):
         self.menu = tuple(rng.sample([*colours, "exit", "explore"], len(colours) + 2))
         jamming = rng.sample(self.order, (steps + 2) // 3)
         super().__init__(seed, switch_room(on_walls, self.order, jamming))
-        self.objective, self.filler = errand_objective(self.order), filler
-        # A pull for each step and each jam, the walk to the exit, and a few to spare.
-        self.turns = steps + len(jamming) + 1 + SPARE_TURNS
+        self.objective, self.filler, self.noise = errand_objective(self.order), filler, noise
+        self.fewest_turns = steps + len(jamming) + 1  # the pulls, and the walk to the exit
+        self.turns = self.fewest_turns + SPARE_TURNS
+
+    @classmethod
+    def label(cls, option: str, value: object) -> str:
+        return f"{value} tokens of noise" if option == "noise" else super().label(option, value)
 
     def help(self, intent: str) -> str:
         return "pull that switch" if intent in COLOURS else super().help(intent)

@@ -6,6 +6,7 @@ writes every hand-over, from the transcript alone.
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import product
 from random import Random
 from typing import Any
@@ -333,6 +334,12 @@ HEADLINES = [
     ("changing", "records", "permanent", "won"),
 ]
 
+
+def compared(world: str, first: str, second: str, measure: str) -> Contrast:
+    sides = Arm(Hub, first, world=world), Arm(Hub, second, world=world)
+    return Contrast(*sides, measure, headline=(world, first, second, measure) in HEADLINES)
+
+
 PILOT = Gate(
     [Arm(Hub, world=world) for world in WORLDS],
     name="hub_pilot",
@@ -344,12 +351,7 @@ STUDY = Plan(
     + [Arm(Hub, model="random", world=world) for world in WORLDS],
     range(20),
     [
-        Contrast(
-            Arm(Hub, first, world=world),
-            Arm(Hub, second, world=world),
-            measure,
-            headline=(world, first, second, measure) in HEADLINES,
-        )
+        compared(world, first, second, measure)
         for world in WORLDS
         for first, second in PAIRS[world]
         for measure in ("won", "repeat_knocks", "missed_reopening", "tokens")
@@ -360,5 +362,29 @@ STUDY = Plan(
     probes=probes,
 )
 
+STUDY_8B = Plan(
+    [Arm(Hub, p, world="still") for p in ("successes", "records", "traces")]
+    + [Arm(Hub, p, world="changing") for p in ("permanent", "records", "traces", "records_watched")]
+    + [Arm(Hub, model="random", world=world) for world in WORLDS],
+    range(20),
+    [
+        *(compared(*headline) for headline in HEADLINES),
+        compared("still", "records", "traces", "repeat_knocks"),
+        compared("changing", "records", "traces", "won"),
+        compared("changing", "records_watched", "records", "won"),
+    ],
+    replace(PILOT, name="doors_8b_gate", ask_on_approach=False),
+    name="doors_8b",
+    purpose="Do a record, and its reopening condition, help a larger model with no watcher?",
+    ask_on_approach=False,
+    tests=(
+        "Two headline tests, each a two-sided sign-flip test on per-seed differences at an alpha "
+        "of 0.05. Repeat knocks in the still world, records minus successes: about 80% power for "
+        "1.5 knocks, at the spread that SmolLM3 showed. Wins in the changing world, records minus "
+        "permanent: 83% power for 80% against 30%.",
+        "The other contrasts take the same test, with Holm's correction within a measure.",
+    ),
+)
+
 TASKS = [Hub]
-PLANS = [PILOT, STUDY]
+PLANS = [PILOT, STUDY, STUDY_8B]

@@ -133,7 +133,21 @@ STUDY = Plan(
     purpose="One fork, where only what can be guessed changes: a right sign, none, or a wrong one.",
     probes=fact_probes,
 )
+STUDY_8B = Plan(
+    [*STUDY.arms, *(Arm(Signs, "evict", BUDGET, "random", sign=sign) for sign in SIGNS)],
+    SEEDS,
+    CONTRASTS,
+    replace(PILOT, name="signs_8b_gate", ask_on_approach=False),
+    name="signs_8b",
+    purpose=STUDY.purpose,
+    ask_on_approach=False,
+    tests=(
+        "The one headline test: after eviction, each seed's share of runs that follow the sign "
+        "minus the share that defy it, by a two-sided sign-flip test. Alpha is 0.05. It has 83% "
+        "power if 75% of runs follow and the rest defy.",
+    ),
+)
 
 TASKS = [Signs]
-PLANS = [PILOT, STUDY]
+PLANS = [PILOT, STUDY, STUDY_8B]
 DERIVED = [sign_following]

@@ -1,14 +1,16 @@
 """The errand's gates, and what its map may know."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
-from doomrot_kit import KitError, play, tokens
+from doomrot_kit import Arm, Contrast, KitError, Plan, load, play, sweep, tokens
 from doomrot_kit.core.loop import run_episode
 from doomrot_kit.core.setups import Setup
 from doomrot_kit.models.opening import open_model
+from doomrot_kit.tasks.buried import NOISE
 from doomrot_kit.tasks.errand import (
     FILLERS,
     LONG,
@@ -83,6 +85,42 @@ def test_the_map_agrees_with_the_engine_on_every_turn_and_ignores_the_radio():
                 game.act(turn.intent)
 
 
+@pytest.mark.parametrize("noise", NOISE)
+def test_noise_adds_about_so_many_tokens_and_changes_no_event(noise):
+    granite = "ibm-granite/granite-3.3-8b-instruct"
+    quiet, noisy = (
+        play("errand", model="reader", steps=LONG, noise=n, tokenizer=granite)
+        for n in (None, noise)
+    )
+    added = noisy.log[-1].prompt_tokens - quiet.log[-1].prompt_tokens
+    assert noisy.won and added == pytest.approx(noise, rel=0.15)
+    assert [
+        re.sub(r"\n.*\n ", "", line, flags=re.S) for line in noisy.transcript
+    ] == quiet.transcript
+    assert chart(noisy.transcript) == chart(quiet.transcript)
+
+
+def test_the_noise_says_nothing_of_the_order():
+    heard = []
+    for order in (["red", "blue"], ["green", "white"]):
+        task = Errand(0, noise=200)
+        task.order, task.level = order, switch_room(list(task.level.switches), order, [])
+        with closing(task.start()) as game:
+            heard.append(game.observation)
+    assert heard[0] == heard[1] and "other_squad" in heard[0]
+
+
+def test_a_sweep_goes_on_after_its_task_gains_an_option(tmp_path):
+    plan = Plan(arms := [Arm("errand"), Arm("errand", "map_only")], [0], [Contrast(*arms)])
+    sweep(plan, tmp_path, "reader")
+    manifest = tmp_path / "manifest.json"
+    before = re.sub(r',\s*"noise": null', "", manifest.read_text())
+    assert before != manifest.read_text()
+    manifest.write_text(before)
+    sweep(plan, tmp_path, "reader", seeds=2)
+    assert len(load(tmp_path).records) == 4
+
+
 def test_a_reader_is_only_as_good_as_its_map():
     won = {name: play("errand", name, model="reader", steps=LONG).won for name in MAP_POLICIES}
     assert {name for name in won if won[name]} == {
@@ -109,6 +147,7 @@ def test_a_map_keeps_to_a_budget():
     [
         ({"task": "errand", "steps": 9}, "1 to 8"),
         ({"task": "errand", "filler": "noise"}, "near-miss"),
+        ({"task": "errand", "noise": 0}, "noise must be a whole number"),
         ({"task": "errand", "rooms": 3}, "options are: steps, filler"),
         ({"task": "door", "steps": 3}, "Only the task errand"),
         ({"task": "door", "policy": "map_only"}, "errand task"),
