@@ -5,7 +5,7 @@ from doomrot_kit.auditing.auditor import audit
 from doomrot_kit.auditing.facts import Fact
 from doomrot_kit.auditing.guesses import probe
 from doomrot_kit.auditing.logs import read_log
-from doomrot_kit.context import ClosedDoors, Map, fit
+from doomrot_kit.context import ClosedDoors, Map, Recall, fit
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.core.task import Game, Task
@@ -25,6 +25,7 @@ __all__ = [
     "KitError",
     "Map",
     "Plan",
+    "Recall",
     "Study",
     "Task",
     "ask",

@@ -11,12 +11,12 @@ from typing import Any, NoReturn, get_type_hints
 
 from doomrot_kit import commands as do
 from doomrot_kit.auditing.guesses import SAMPLES
-from doomrot_kit.auditing.printout import printable
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.lines import PICTURE_TOKENS
 from doomrot_kit.models.scripted import YARDSTICKS
 from doomrot_kit.studies.catalogue import options_of
 from doomrot_kit.tasks import BUILT_IN, STUDIES
+from doomrot_kit.terminal import printable
 
 
 class Parser(argparse.ArgumentParser):
@@ -128,14 +128,14 @@ def make_parser() -> Parser:
     many: dict[str, Any] = {"nargs": "+", "action": "extend"}
     command.add_argument("messages", type=Path, nargs="+", help="logs, or folders of them")
     command.add_argument("--budget", type=positive, required=True, metavar="N", **many)
-    command.add_argument("--fact", default=[], metavar="TEXT", help="(default: proposed)", **many)
-    policy = "yours first, by name or as FILE.py:FUNCTION (default: all)"
+    command.add_argument("--fact", default=[], metavar="TEXT", help="also follow this", **many)
+    policy = "yours first, by name or as FILE.py:FUNCTION (evict pin mask ledger)"
     command.add_argument("--policy", metavar="NAME", help=policy, **many)
     command.add_argument("--slack", type=float, help="the share that each cut frees")
     command.add_argument("--objective", metavar="TEXT", help="some words of the user's request")
     picture = f"the cost of one ({PICTURE_TOKENS})"
     command.add_argument("--picture-tokens", type=positive, default=PICTURE_TOKENS, help=picture)
-    strict = "exit with 1 if a value was used after it had left, or a fact was never said"
+    strict = "exit with 1 if anything was lost, never said, or not understood"
     command.add_argument("--strict", action="store_true", help=strict)
     command.add_argument("--figure", type=Path, metavar="FILE.png", help="draw each value's life")
     command.add_argument("--reserve", type=int, default=0, help="tokens for the reply")

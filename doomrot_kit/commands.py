@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from doomrot_kit.api import play
-from doomrot_kit.auditing.auditor import BOUNDED, audit
+from doomrot_kit.auditing.auditor import USUAL_POLICIES, audit
 from doomrot_kit.auditing.facts import Fact
-from doomrot_kit.auditing.printout import printable
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.context.window import estimate
+from doomrot_kit.context.estimate import estimate
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.doctor import examine
 from doomrot_kit.lab import OWN_COPY, START, copy_lessons, fresh_copy, lesson_called, open_lab
@@ -23,6 +22,7 @@ from doomrot_kit.models.tokens import token_counter
 from doomrot_kit.paths import LESSONS
 from doomrot_kit.runs import names_in, sweep, verify
 from doomrot_kit.studies.folder import find, shipped
+from doomrot_kit.terminal import printable
 
 AS_GIVEN = (
     "model",
@@ -148,7 +148,7 @@ def audit_command(args: Namespace) -> int:
             args.messages,
             args.budget,
             [*args.fact, *(Fact(*words) for words in args.ask)] or None,
-            policies=list(map(policy_called, args.policy or BOUNDED)),
+            policies=list(map(policy_called, args.policy or USUAL_POLICIES)),
             count=token_counter(args.tokenizer).count_text if args.tokenizer else estimate,
             **{name: vars(args)[name] for name in AS_GIVEN},
         )
@@ -159,7 +159,8 @@ def audit_command(args: Namespace) -> int:
         save_lives(report, args.figure)
     first = report.settings[0][0]
     judged = [setting for setting in report.settings if args.policy or setting[0] == first]
-    return int(args.strict and bool(report.never_said() or any(map(report.lost, judged))))
+    has_faults = report.unread or report.never_said() or any(map(report.faults, judged))
+    return int(args.strict and bool(has_faults))
 
 
 def policy_called(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""A plain openai agent that fits its window, and keeps a map and closed doors of its own.
+"""An openai agent that fits its window, recalls what left it, and keeps a map and closed doors.
 
 OPENAI_BASE_URL=http://localhost:11434/v1 OPENAI_API_KEY=any python agent_loop.py MODEL
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from openai import OpenAI
 
-from doomrot_kit import ClosedDoors, Map, fit
+from doomrot_kit import ClosedDoors, Map, Recall, fit
 
 TASK = "Find which team owns the billing service, and tell me who is on call for it."
 SYSTEM = "Use the tools. Keep your map up to date, and record each look that comes to nothing."
@@ -35,11 +35,11 @@ def run(model, most_turns=30):
     # With these two files, a fresh process carries on where a killed one stopped.
     plan = Map.load(MAP_FILE) if MAP_FILE.exists() else Map(TASK)
     doors = ClosedDoors.load(DOORS_FILE) if DOORS_FILE.exists() else ClosedDoors()
-    tools = [{"type": "function", "function": READ_PAGE}, *plan.tools(), *doors.tools()]
-    handlers = {
-        t["function"]["name"]: notes.handle for notes in (plan, doors) for t in notes.tools()
-    }
     messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": TASK}]
+    tools, handlers = [{"type": "function", "function": READ_PAGE}], {}
+    for helper in (plan, doors, Recall(messages)):
+        tools += helper.tools()
+        handlers |= {tool["function"]["name"]: helper.handle for tool in helper.tools()}
     client = OpenAI()
 
     for _ in range(most_turns):

@@ -1,28 +1,35 @@
 """An audit from end to end: read the logs, replay them, ask the model, and gather the rows."""
 
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-from doomrot_kit.auditing.fact_audit import FactAudit
 from doomrot_kit.auditing.facts import Fact
-from doomrot_kit.auditing.guesses import REPLY_TOKENS, SAMPLES, answering, guesses
-from doomrot_kit.auditing.history import Log
-from doomrot_kit.auditing.logs import logs_in, read_log
-from doomrot_kit.auditing.result import Audit, Rows
-from doomrot_kit.auditing.uses import Hindsight, smallest_safe_budget
-from doomrot_kit.auditing.ways import Way, turn_ends, ways_of
-from doomrot_kit.context.conversation import content_of, is_picture, parts_of
+from doomrot_kit.auditing.findings import Findings, Rows
+from doomrot_kit.auditing.guesses import REPLY_TOKENS, SAMPLES, answering, guesses, questions_for
+from doomrot_kit.auditing.logs import logs_from
+from doomrot_kit.auditing.printout import printout
+from doomrot_kit.auditing.replay import Method, Replay, first_unsafe, smallest_safe_budget
+from doomrot_kit.auditing.run import Run
 from doomrot_kit.context.errors import BudgetError, KitError, require_whole
+from doomrot_kit.context.estimate import estimate
+from doomrot_kit.context.fitting import named
 from doomrot_kit.context.lines import PICTURE_TOKENS, Count, Meter
-from doomrot_kit.context.messages import Conversation
-from doomrot_kit.context.policies import POLICIES
-from doomrot_kit.context.window import Lines, estimate
+from doomrot_kit.context.policies import POLICIES, compact, name_of, summary
+from doomrot_kit.context.summaries import Summariser
+from doomrot_kit.context.window import no_summariser
 
-BOUNDED = [name for name in POLICIES if name != "full"]
+USUAL_POLICIES = ("evict", "pin", "mask", "ledger")
 MOST_FACTS = 100
+
+
+class Audit(Findings):
+    """What an audit found. Printed, it is the report."""
+
+    def __repr__(self) -> str:
+        return printout(self)
 
 
 def audit(
@@ -32,11 +39,11 @@ def audit(
     model: str | None = None,
     base_url: str | None = None,
     *,
-    policies: Sequence[str | Callable[..., Any]] = BOUNDED,
+    policies: Sequence[str | Callable[..., Any]] = USUAL_POLICIES,
     notes: Sequence[object] = (),
     count: Count = estimate,
     reserve: int = 0,
-    summarise: Callable[[Lines], str] | None = None,
+    summarise: Summariser | None = None,
     samples: int = SAMPLES,
     max_tokens: int = REPLY_TOKENS,
     slack: float | None = None,
@@ -46,61 +53,64 @@ def audit(
 ) -> Audit:
     """Replay conversations, files or folders of them, under each policy or trimmer and budget.
 
-    It finds the values that calls used, and follows `facts`, which for one conversation are
-    proposed if left out. With a model, each `Fact` that has a question and leaves the first
-    policy's window is asked `samples` times with and without.
+    It follows the values that calls used, the user's messages, and any `facts`. With a model, each
+    `Fact` that has a question and leaves the first window is asked with and without.
     """
     budgets = list(dict.fromkeys(require_whole("budget", b, 1) for b in listed(budget)))
-    ways = ways_of(listed(policies), slack, summarise)
-    if not (budgets and ways):
+    methods = methods_of(listed(policies), listed(notes), summarise, slack)
+    if not (budgets and methods):
         raise KitError("An audit needs at least one budget and one policy.")
     reserve, meter = require_whole("reserve", reserve, 0), Meter(count, picture_tokens)
-    notes, given = listed(notes), checked_facts(facts)
-    logs, remarks = logs_from(messages)
-    runs = []
+    followed, (logs, remarks) = checked_facts(facts), logs_from(messages)
     for log in logs:
         log.tools = list(tools) or log.tools
-        chat = Conversation(log, meter, objective)
-        chat.set_aside(None, notes, reserve, log.tools)
-        runs.append(Hindsight(log, chat))
-    if (least := min(run.chat.overhead for run in runs)) >= min(budgets):
+    runs = [Run(log, followed, meter, objective, reserve) for log in logs]
+    if (least := min(run.chat.count([]) + run.reserve for run in runs)) >= min(budgets):
         raise BudgetError(
             f"A budget of {min(budgets)} tokens is too small: the system message, the tools and "
             f"the reserve take {least}. Raise the budget."
         )
+    has_questions = any(fact.question for fact in followed)
+    if (model or base_url) and not (len(runs) == 1 and has_questions):
+        advice = "Give one: Fact(text, question)."
+        raise KitError(f"A model needs a question to answer, on one conversation. {advice}")
+    if has_questions and not (model or base_url):
+        remarks.append("No model was named, so the questions were not asked.")
 
-    def with_pins(pins: list[str]) -> Conversation:
-        (chat := copy(runs[0].chat)).set_aside(None, [*notes, *pins], reserve, logs[0].tools)
-        return chat
-
-    alone = len(runs) == 1
+    settings = [(name, budget) for budget in budgets for name in methods]
+    tables = ("runs", "uses", "messages", "facts", "overflows", "dropped", "verdicts", "pins")
+    rows: dict[str, Rows] = {table: [] for table in tables}
+    first, pins_are_enough = methods[settings[0][0]], False
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # a policy's, each turn
-        followed = [FactAudit(r.chat, given if alone else given or [], ways, budgets) for r in runs]
-        found = {}
-        if model or base_url:
-            if not (alone and any(fact.question for fact in given or [])):
-                raise KitError(
-                    "A model needs a question to answer, on one conversation. Give one: "
-                    "Fact(text, question)."
-                )
-            asked = followed[0].questions(require_whole("samples", samples, 1), max_tokens)
-            found = guesses(answering(model or "recorded", base_url), asked)
-        elif any(fact.question for fact in given or []):
-            remarks.append("No model was named, so the questions were not asked.")
-        verdicts = followed[0].verdicts(found) if alone else []
-        rows = {
-            "runs": numbered([about(run)] for run in runs),
-            "uses": numbered(uses_of(run, ways, budgets) for run in runs),
-            "dropped": numbered(dropped_in(run) for run in runs),
-            "losses": numbered(facts_of.losses() for facts_of in followed),
-            "verdicts": verdicts,
-            "pins": followed[0].pins(verdicts, with_pins),
-        }
-        remarks += [note for source in [*followed, *ways.values()] for note in source.notes]
-        safe_budget = smallest_safe_budget(runs, next(iter(ways.values())), budgets[0])
-    remarks += caveats(runs)
-    settings = [(name, budget) for budget in budgets for name in ways]
-    return Audit(rows, list(dict.fromkeys(remarks)), settings, safe_budget, count is estimate)
+        for number, run in enumerate(runs, 1):
+            rows["runs"].append(about(run) | {"run": number})
+            rows["dropped"] += [row | {"run": number} for row in run.dropped()]
+            for name, tokens in settings:
+                for table, row in rows_of(Replay(run, methods[name], tokens)):
+                    rows[table].append(row | {"policy": name, "budget": tokens, "run": number})
+        if len(runs) == 1:
+            replay, found = Replay(runs[0], first, budgets[0]), {}
+            if model or base_url:
+                asked = questions_for(replay, require_whole("samples", samples, 1), max_tokens)
+                found = guesses(answering(model or "recorded", base_url), asked)
+            rows["verdicts"] = [
+                found[fact].row()
+                if fact in found
+                else {"fact": fact.text, "verdict": row["status"]}
+                for fact, row in zip(followed, rows["facts"], strict=False)
+            ]
+            pins = runs[0].pins(list(replay.left))
+            rows["pins"] = [{"text": text, "tokens": count(f"{text}\n")} for text in pins]
+            with_pins = replace(first, notes=[*first.notes, *pins])
+            pins_are_enough = bool(pins) and not first_unsafe(runs, with_pins, budgets[0])
+        safe_budget = smallest_safe_budget(runs, first, budgets[0])
+    rows["losses"] = rows["messages"] if facts is None else rows["facts"]
+    remarks += [*caveats(runs), *sorted(r for m in methods.values() for r in m.remarks)]
+    unread = sum((log.unread for log in logs), Counter[str]())
+    notes_made = list(dict.fromkeys(remarks))
+    return Audit(
+        rows, notes_made, settings, safe_budget, count is estimate, unread, pins_are_enough
+    )
 
 
 def listed(value: Any) -> list[Any]:
@@ -108,70 +118,67 @@ def listed(value: Any) -> list[Any]:
     return list(value) if many else [value]
 
 
-def checked_facts(facts: Any) -> list[Fact] | None:
-    if facts is None:
-        return None
-    given = [fact if isinstance(fact, Fact) else Fact(fact) for fact in listed(facts)]
+def checked_facts(facts: Any) -> list[Fact]:
+    given = [f if isinstance(f, Fact) else Fact(f) for f in listed([] if facts is None else facts)]
     if len(given) > MOST_FACTS:
         raise KitError(f"An audit takes up to {MOST_FACTS} facts, not {len(given)}.")
     return list({fact.text: fact for fact in given}.values())
 
 
-def logs_from(source: Any) -> tuple[list[Log], list[str]]:
-    """With a note for each file in a folder that could not be read."""
-    sources = source if isinstance(source, list) and not isinstance(source, Log) else [source]
-    if sources and all(isinstance(one, Log) for one in sources):
-        return [copy(log) for log in sources], []
-    if not (sources and all(isinstance(one, str | Path) for one in sources)):
-        return read_log(source), []
-    logs, notes = [], []
-    for path in (Path(one).expanduser() for one in sources):
-        for file in logs_in(path) if path.is_dir() else [path]:
-            try:
-                logs += read_log(file)
-            except KitError as error:
-                if not path.is_dir():
-                    raise
-                notes.append(f"Left out {error}")
-    if not logs:
-        raise KitError(f"No log could be read there. {notes[0] if notes else 'Name a JSON file.'}")
-    return logs, notes
+def methods_of(
+    policies: list[Any], notes: list[object], summarise: Summariser | None, slack: float | None
+) -> dict[str, Method]:
+    """Return each by the name that the report gives it. Two of one name are numbered."""
+    methods: dict[str, Method] = {}
+    functions = [named(getattr(policy, "invoke", policy)) for policy in policies]  # LangChain's
+    for function in {id(function): function for function in functions}.values():
+        name = name_of(function)
+        if function in (compact, summary) and not summarise:
+            raise KitError(f"What {name} loses depends on its summaries. Give audit() `summarise`.")
+        name = stem = name if POLICIES.get(name, function) is function else f"your {name}"
+        for number in range(2, len(methods) + 2):
+            name = f"{stem} ({number})" if name in methods else name
+        methods[name] = Method(function, notes, summarise or no_summariser, slack)
+    return methods
 
 
-def numbered(by_run: Iterable[Iterable[dict[str, Any]]]) -> Rows:
-    return [row | {"run": run} for run, rows in enumerate(by_run, 1) for row in rows]
+def rows_of(replay: Replay) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each row that a replay makes, with the name of its table."""
+    run = replay.run
+
+    def loss(thing: str | Fact, given: int | None) -> dict[str, Any]:
+        text, turn = thing.text if isinstance(thing, Fact) else thing, replay.left.get(thing)
+        status = "kept" if given else "absent"
+        if turn:
+            status = "overflows" if replay.prompt(turn) is None else "leaves"
+        newest = turn and run.messages_by[turn - 1]
+        return {"fact": text, "status": status, "given": given, "turn": turn, "message": newest}
+
+    yield from (("uses", replay.use_row(use)) for use in run.uses)
+    first_said = {text: turn for turn, text in reversed(run.said)}
+    yield from (("messages", loss(t, first_said[t])) for t in dict.fromkeys(t for _, t in run.said))
+    yield from (("facts", loss(fact, run.given.get(fact, [None])[0])) for fact in run.facts)
+    yield from (("overflows", {"turn": turn}) for turn in replay.overflows)
 
 
-def uses_of(run: Hindsight, ways: dict[str, Way], budgets: list[int]) -> Iterator[dict[str, Any]]:
-    for budget in budgets:
-        for name, way in ways.items():
-            yield from (row | {"policy": name, "budget": budget} for row in run.replay(way, budget))
-
-
-def dropped_in(run: Hindsight) -> Iterator[dict[str, Any]]:
-    for compaction in run.log.compactions:
-        yield from run.dropped_by(compaction)
-
-
-def about(run: Hindsight) -> dict[str, Any]:
-    chat = run.chat
+def about(run: Run) -> dict[str, Any]:
+    objective = run.chat.lines[run.chat.objective]
     return {
         "name": run.log.name,
         "messages": len(run.log),
-        "tokens": chat.count(chat.transcript),
-        "turns": len(turn_ends(chat)),
-        "compactions": len(run.log.compactions),
-        "objective_message": chat.read_by[chat.objective + 1],
-        "objective": content_of(chat.transcript[chat.objective].messages[-1])[:200],
+        "tokens": run.tokens,
+        "turns": len(run.ends),
+        "compactions": sum(c.summary is not None for c in run.log.compactions),
+        "objective": objective.parts[0].text[:200],
     }
 
 
-def caveats(runs: Sequence[Hindsight]) -> Iterator[str]:
+def caveats(runs: Sequence[Run]) -> Iterator[str]:
     for run in runs:
         for note in run.log.notes:
             yield f"{run.log.name}: {note}" if len(runs) > 1 else note
-        if any(is_picture(part) for message in run.log for part in parts_of(message)):
-            yield (
-                f"Pictures, sounds and files count as {run.chat.meter.picture_tokens} tokens each. "
-                "A screenshot can cost four times that: set `picture_tokens=N`."
-            )
+        if any(compaction.summary is None for compaction in run.log.compactions):
+            yield "A compaction is encrypted, so what it kept cannot be told."
+        if any(part.pictures for line in run.chat.lines for part in line.parts):
+            cost = run.chat.meter.picture_tokens
+            yield f"Pictures, sounds and files count as {cost:,} tokens each."

@@ -2,12 +2,12 @@
 
 from functools import cache
 
-from doomrot_kit.auditing.fact_audit import FactAudit
 from doomrot_kit.auditing.facts import Fact
-from doomrot_kit.auditing.guesses import REPLY_TOKENS, SAMPLES, questions
+from doomrot_kit.auditing.guesses import REPLY_TOKENS, SAMPLES, questions, questions_for
 from doomrot_kit.auditing.logs import read_log
-from doomrot_kit.auditing.ways import ByPolicy
-from doomrot_kit.context.messages import Conversation
+from doomrot_kit.auditing.replay import Method, Replay
+from doomrot_kit.auditing.run import Run
+from doomrot_kit.context.lines import METER
 from doomrot_kit.context.policies import evict
 from doomrot_kit.models.calls import Request
 from doomrot_kit.paths import LESSONS
@@ -62,7 +62,7 @@ HOTFIX_FACTS = [
 @cache
 def all_probes() -> list[Request]:
     asked = [questions(fact, fact.text, scene) for fact, scene in CASES.values()]
-    hotfix = Conversation(read_log(LESSONS / "hotfix.json")[0])
-    followed = FactAudit(hotfix, HOTFIX_FACTS, {"evict": ByPolicy(evict)}, [HOTFIX_BUDGET])
-    asked += followed.questions(SAMPLES, REPLY_TOKENS).values()
+    hotfix = Run(read_log(LESSONS / "hotfix.json")[0], HOTFIX_FACTS, METER, None, 0)
+    replay = Replay(hotfix, Method(evict), HOTFIX_BUDGET)
+    asked += questions_for(replay, SAMPLES, REPLY_TOKENS).values()
     return [request for requests in asked for request in requests]

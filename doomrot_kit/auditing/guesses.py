@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from doomrot_kit.auditing.facts import Fact, plain
+from doomrot_kit.auditing.replay import Replay
 from doomrot_kit.context.errors import KitError, ServerError, require_whole
+from doomrot_kit.context.formats import INSTRUCTORS
+from doomrot_kit.context.lines import text_of
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.calls import Request, without_thinking
 from doomrot_kit.models.opening import open_model
@@ -76,6 +79,20 @@ def questions(
         for log in ([context, telling], [context])
         for n in range(samples)
     ]
+
+
+def questions_for(replay: Replay, samples: int, max_tokens: int) -> dict[Fact, list[Request]]:
+    """Ask of each fact that left: in the last window, or if it is back by then, where it left."""
+    run, last, asked = replay.run, len(replay.run.ends), {}
+    for fact in (fact for fact in run.facts if fact.question and fact in replay.left):
+        is_gone = replay.prompt(last) and not replay.has_fact(last, fact)
+        if lines := replay.prompt(last if is_gone else replay.left[fact]):
+            system = text_of(lines[0].parts) if lines[0].author in INSTRUCTORS else ""
+            log = "\n".join(filter(None, lines[bool(system) :]))
+            giver = run.given[fact][1]
+            telling = f"{giver.author}: {fact.sentence_in(str(giver))}"
+            asked[fact] = questions(fact, telling, log, system or SYSTEM, samples, max_tokens)
+    return asked
 
 
 def guesses(model: Model, asked: dict[Fact, list[Request]]) -> dict[Fact, Guess]:

@@ -1,17 +1,18 @@
 """One conversation from a log, with what else the log said about it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from doomrot_kit.context.conversation import Message, answered_id, calls_of, role_of
+from doomrot_kit.context.formats import Message
 
 
 @dataclass(frozen=True)
 class Compaction:
     at: int  # how many messages came before it
     kept_from: int  # the first of those that stayed in the window
-    summary: str
+    summary: str | None  # None if it is encrypted
 
 
 class Log(list[Message]):
@@ -23,59 +24,47 @@ class Log(list[Message]):
         self.tools: list[Any] = []
         self.notes: list[str] = []
         self.compactions: list[Compaction] = []
+        self.unread: Counter[str] = Counter()  # each kind of thing that was not understood
 
+    def put_in_order(self) -> None:
+        """Move each result behind its call, and note any that lacks the other."""
+        turns: list[list[Message]] = []
+        waiting: dict[str, list[list[Message]]] = {}  # by id, which a log may use again
+        orphans = 0
+        for message in self:
+            if message["role"] != "tool":
+                turns.append([message])
+                for call in message.get("tool_calls", []):
+                    waiting.setdefault(str(call["id"]), []).append(turns[-1])
+            elif callers := waiting.get(str(message["tool_call_id"])):
+                callers.pop().append(message)
+            else:
+                orphans += 1
+                turns.append([calling(message["tool_call_id"], "unknown", "{}"), message])
+        self[:] = [message for turn in turns for message in turn]
+        if interrupted := sum(map(len, waiting.values())):
+            self.notes.append(f"Tool calls with no result, taken as interrupted: {interrupted}.")
+        if orphans:
+            self.notes.append(f"Tool results with no call, each given an empty one: {orphans}.")
 
-def in_order(messages: Iterable[Message]) -> Log:
-    """Each result goes behind its call. What is malformed stays, to be refused by its number."""
-    groups: list[list[Message]] = []
-    waiting: dict[str, list[list[Message]]] = {}  # by id, which a log may use again
-    orphans = 0
-    for message in messages:
-        if not (isinstance(message, dict) and role_of(message) == "tool"):
-            groups.append([message])
-            for call_id in call_ids(message):
-                waiting.setdefault(call_id, []).append(groups[-1])
-        elif callers := waiting.get(str(answered_id(message))):
-            callers.pop().append(message)
-        else:
-            orphans += 1
-            call = tool_call(answered_id(message), str(message.get("name") or "unknown"), "{}")
-            groups.append([{"role": "assistant", "content": None, "tool_calls": [call]}, message])
-    log = Log(message for group in groups for message in group)
-    if interrupted := sum(map(len, waiting.values())):
-        log.notes.append(f"Tool calls with no result, taken as interrupted: {interrupted}.")
-    if orphans:
-        log.notes.append(f"Tool results with no call, each given an empty one: {orphans}.")
-    return log
-
-
-def call_ids(message: Message) -> list[str]:
-    try:
-        return [str(call.id) for call in calls_of(message) if not message.get("function_call")]
-    except (ValueError, AttributeError):
-        return []
-
-
-def tool_call(call_id: object, name: object, arguments: object) -> dict[str, Any]:
-    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
-
-
-def joined(pieces: Iterable[Message]) -> list[Message]:
-    """Some formats give a reply's reasoning, its text and each of its calls an entry apiece."""
-    messages: list[Message] = []
-    for piece in pieces:
-        last = messages[-1] if messages else None
-        if not all(isinstance(m, dict) and m.get("role") == "assistant" for m in (last, piece)):
-            messages.append(piece)
-            continue
-        for part in ("content", "reasoning_content", "tool_calls"):
-            old, new = messages[-1].get(part), piece.get(part)
+    def add_piece(self, piece: Message) -> None:
+        """Add a part of a message, and join it to the last one if that has the same author."""
+        if not (self and self[-1]["role"] == piece["role"] != "tool"):
+            self.append(piece)
+            return
+        for field in ("content", "reasoning_content", "tool_calls"):
+            old, new = self[-1].get(field), piece.get(field)
             if old and isinstance(old, str) and isinstance(new, str):
-                messages[-1][part] = f"{old}\n{new}"
+                self[-1][field] = f"{old}\n{new}"
             elif new:
-                messages[-1][part] = [*as_parts(old), *as_parts(new)] if old else new
-    return messages
+                self[-1][field] = [*as_list(old), *as_list(new)] if old else new
 
 
-def as_parts(content: Any) -> list[Any]:
+def calling(call_id: object, name: object, arguments: object) -> Message:
+    function = {"name": name, "arguments": arguments}
+    call = {"id": call_id, "type": "function", "function": function}
+    return {"role": "assistant", "content": None, "tool_calls": [call]}
+
+
+def as_list(content: Any) -> list[Any]:
     return content if isinstance(content, list) else [{"type": "text", "text": content}]

@@ -2,17 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from copy import copy
 from pathlib import Path
 from typing import Any
 
 from doomrot_kit.auditing.dialects import is_message, refuse_by_name, translated
 from doomrot_kit.auditing.history import Log
 from doomrot_kit.auditing.transcripts import from_transcript, writer_of
-from doomrot_kit.context.conversation import as_json, in_groups, role_of
 from doomrot_kit.context.errors import KitError
 
-MAX_BYTES, MAX_MESSAGES = 100_000_000, 50_000
+MAX_BYTES, MAX_MESSAGES = 100_000_000, 10_000
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
 KEYS = ("messages", "history", "traj", "input")  # tried first, since a record may repeat itself
 DEEPEST = 5
@@ -20,10 +20,10 @@ CONVERT = 'Write each message as {"role": ..., "content": ...}, and save the lis
 
 
 def read_log(path: Any) -> list[Log]:
-    """The conversations in a file, or in a list, request or record that is already in memory."""
+    """Return the conversations in a file, or in a list, request or record in memory."""
     name = str(path) if isinstance(path, str | Path) else ""
     try:
-        data, notes = read_json(Path(name).expanduser()) if name else (as_json(path), [])
+        data, notes = read_json(Path(name).expanduser()) if name else (as_plain_data(path), [])
         logs = list(conversations_in(data))
         if not logs:
             raise KitError(f"It has no messages in a format that the kit knows. {CONVERT}")
@@ -35,6 +35,27 @@ def read_log(path: Any) -> list[Log]:
     except KitError as error:
         raise KitError(f"{name}: {error}" if name else str(error)) from None
     return logs
+
+
+def logs_from(source: Any) -> tuple[list[Log], list[str]]:
+    """Return the logs in messages, files or folders, and a note for each file that is no log."""
+    sources = source if isinstance(source, list) and not isinstance(source, Log) else [source]
+    if sources and all(isinstance(one, Log) for one in sources):
+        return [copy(log) for log in sources], []
+    if not (sources and all(isinstance(one, str | Path) for one in sources)):
+        return read_log(source), []
+    logs, notes = [], []
+    for path in (Path(one).expanduser() for one in sources):
+        for file in logs_in(path) if path.is_dir() else [path]:
+            try:
+                logs += read_log(file)
+            except KitError as error:
+                if not path.is_dir():
+                    raise
+                notes.append(f"Left out {error}")
+    if not logs:
+        raise KitError(f"No log could be read there. {notes[0] if notes else 'Name a JSON file.'}")
+    return logs, notes
 
 
 def logs_in(folder: Path) -> list[Path]:
@@ -71,14 +92,14 @@ def conversations_in(data: Any, depth: int = 0) -> Iterator[Log]:
     if depth > DEEPEST or not isinstance(data, dict | list):
         return
     if writer := writer_of(data):
-        yield checked(from_transcript(data, writer))
+        yield within_limit(from_transcript(data, writer))
         return
     refuse_by_name(data[0] if isinstance(data, list) and data else data, CONVERT)
     if isinstance(data, dict) and (key := next((k for k in KEYS if is_chat(data.get(k))), None)):
-        yield checked(translated(data[key], data))
+        yield translated(data[key], data)
     elif is_chat(data) or (not depth and is_message(data)):
-        log = checked(translated(data if isinstance(data, list) else [data], {}))
-        if not depth or "user" in map(role_of, log):  # and not just a response's output
+        log = translated(data if isinstance(data, list) else [data], {})
+        if not depth or any(m["role"] == "user" for m in log):  # not just a response's output
             yield log
     else:
         for part in data.values() if isinstance(data, dict) else data:
@@ -86,13 +107,20 @@ def conversations_in(data: Any, depth: int = 0) -> Iterator[Log]:
 
 
 def is_chat(data: Any) -> bool:
-    if isinstance(data, list) and any(map(is_message, data[:20])):
-        if len(data) > MAX_MESSAGES:
-            raise KitError(f"The limit is {MAX_MESSAGES:,} messages. Audit the opening part.")
-        return not writer_of(data)
-    return False
+    is_list_of_messages = isinstance(data, list) and any(map(is_message, data[:20]))
+    return is_list_of_messages and not writer_of(within_limit(data))
 
 
-def checked(log: Log) -> Log:
-    list(in_groups(log))
-    return log
+def within_limit(messages: Any) -> Any:
+    if len(messages) > MAX_MESSAGES:
+        raise KitError(f"The limit is {MAX_MESSAGES:,} messages. Audit the opening part.")
+    return messages
+
+
+def as_plain_data(value: Any) -> Any:
+    """Return a copy in plain dicts and lists, whatever objects an SDK made it of."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", exclude_none=True)
+    if isinstance(value, Mapping):
+        return {key: as_plain_data(item) for key, item in value.items()}
+    return list(map(as_plain_data, value)) if isinstance(value, list | tuple) else value

@@ -1,176 +1,146 @@
-"""An audit as text for a terminal. It leads with the answer."""
+"""An audit as text for a terminal. It opens with the answer, and ends with the next thing to do."""
 
 import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from doomrot_kit.auditing.result import Audit, Setting
+from doomrot_kit.auditing.findings import Findings, Rows
+from doomrot_kit.terminal import shown
 
-MOST_LISTED = 10
-
-
-def printout(audit: "Audit") -> str:
-    parts = [paragraph(headline(audit)), *map("\n".join, sections(audit))]
-    parts += [paragraph(f"Note: {note}") for note in notes(audit)]
-    return "\n\n".join(filter(None, parts))
+MOST_LISTED, WIDTH = 5, 96
 
 
-def sections(audit: "Audit") -> Iterator[Iterator[str]]:
-    yield from (what_was_read(audit), by_policy(audit), lost_values(audit), compactions(audit))
-    if audit.rows["losses"]:
-        yield from (fact_table(audit, b) for b in dict.fromkeys(b for _, b in audit.settings))
-        yield from (verdicts(audit), pins(audit))
+def printout(found: Findings) -> str:
+    sections = (by_policy, lost_values, lost_messages, named_facts, compactions, notes)
+    parts = [f"{paragraph(headline(found))}\n{paragraph(found.summary)}"]
+    parts += ["\n".join(section(found)) for section in sections]
+    return "\n\n".join(filter(None, [*parts, paragraph(f"Next: {next_step(found)}")]))
 
 
-def headline(audit: "Audit") -> str:
-    policy, budget = setting = audit.settings[0]
-    lost, runs = audit.lost(setting), len(audit.rows["runs"])
-    if not (uses := audit.under(setting)):
-        return "No tool call here uses a value from an earlier message."
-    where = f", in {len({row['run'] for row in lost})} of {runs} runs" if runs > 1 else ""
-    safe = f"The smallest safe budget is {audit.safe_budget:,}." if audit.safe_budget else ""
-    if not lost and (audit.safe_budget or 0) > budget:
-        safe = f"But some turn does not fit at all. {safe}"
-    return (
-        f"At {budget:,} tokens, `{policy}` would have lost {len(lost):,} of the {len(uses):,} "
-        f"values that this agent used{where}. {safe or 'No budget makes it safe.'}"
-    )
+def headline(found: Findings) -> str:
+    policy, budget = setting = found.settings[0]
+    things = {
+        "uses": "the {:,} values that calls used",
+        "messages": "the user's {:,} messages",
+        "facts": "the {:,} facts named",
+    }
+    counts = [
+        f"{len(found.lost(setting, table)):,} of {what.format(len(rows))}"
+        for table, what in things.items()
+        if (rows := found.under(setting, table))
+    ]
+    lost = re.sub(r"\b(1 (?:value|message|fact))s", r"\1", ", and ".join(counts)) or "nothing"
+    runs, failing = len(found.rows["runs"]), {row["run"] for row in found.faults(setting)}
+    where = f", in {len(failing)} of {runs} runs" if runs > 1 and failing else ""
+    text = f"At {budget:,} tokens, `{policy}` would have lost {lost}{where}."
+    if overflows := len(found.under(setting, "overflows")):
+        text += f" Turns that do not fit at all: {overflows:,}."
+    if found.safe_budget is None:
+        return f"{text} No budget makes it safe."
+    return f"{text} It loses nothing at {found.safe_budget:,} tokens."
 
 
-def what_was_read(audit: "Audit") -> Iterator[str]:
-    yield paragraph(audit.summary)
-    runs = audit.rows["runs"]
-    if len(runs) == 1:
-        taken = f"message {runs[0]['objective_message']}, “{shown(runs[0]['objective'], 50)}”"
-        yield f"The objective is taken to be {taken}."
-
-
-def by_policy(audit: "Audit") -> Iterator[str]:
-    if not audit.rows["uses"] or len(audit.settings) == 1:
+def by_policy(found: Findings) -> Iterator[str]:
+    if len(found.settings) == 1:
         return
-    names, budgets = (list(dict.fromkeys(side)) for side in zip(*audit.settings, strict=True))
-    lost = Counter((r["policy"], r["budget"]) for r in audit.rows["uses"] if not r["in_window"])
-    yield "Values that were out of the window when a call used them, at each budget:"
-    yield "".join(f"{budget:9,}" for budget in budgets)
-    for name in names:
-        yield "".join(f"{lost[name, budget]:9,}" for budget in budgets) + f"  {shown(name, 60)}"
+    columns = {"uses": "values lost", "messages": "messages lost", "facts": "facts lost"}
+    columns = {t: c for t, c in (columns | {"overflows": "turns too big"}).items() if found.rows[t]}
+    yield "   budget" + "".join(f"{heading:>15}" for heading in columns.values()) + "  policy"
+    for setting in found.settings:
+        counts = "".join(f"{len(found.lost(setting, table)):15,}" for table in columns)
+        yield f"{setting[1]:9,}{counts}  {shown(setting[0], 40)}"
 
 
-def lost_values(audit: "Audit") -> Iterator[str]:
-    if not (lost := audit.lost(audit.settings[0])):
-        return
-    counts = Counter(row["source"] for row in lost).most_common()
-    sources = ", ".join(f"{count} from the {source}" for source, count in counts)
-    yield f"Lost {under(audit.settings[0])} ({sources}), by turn:"
-    yield "  learned   gone   used"
-    for row in lost[:MOST_LISTED]:
-        run = f" (run {row['run']})" if len(audit.rows["runs"]) > 1 else ""
-        what = f"{shown(row['value'], 40)} in {shown(row['tool'], 28)}{run}"
-        yield f"{row['given']:9}{row['gone']:7}{row['used']:7}  {what}"
-    yield from more_than_listed(len(lost))
+def lost_values(found: Findings) -> Iterator[str]:
+    groups: dict[str, Rows] = {}
+    for row in found.lost(found.settings[0]):
+        groups.setdefault(f"{row['tool']}({row['argument']})", []).append(row)
+    if groups:
+        yield "Values out of the window when a call used them. The agent might have looked again."
+    for name, rows in sorted(groups.items(), key=lambda group: -len(group[1]))[:MOST_LISTED]:
+        row = min(rows, key=lambda row: not row["whole"])
+        life = f"from the {row['source']} on turn {row['given']}, used on {row['used']}"
+        yield f"{len(rows):6,}  {shown(name, 60)}"
+        yield f"{'':8}such as “{shown(row['value'], 40)}”, {life}{of_run(row, found)}"
+    if rest := sorted(map(len, groups.values()), reverse=True)[MOST_LISTED:]:
+        yield f"{sum(rest):6,}  in other arguments"
 
 
-def compactions(audit: "Audit") -> Iterator[str]:
-    if not (count := sum(run["compactions"] for run in audit.rows["runs"])):
-        return
-    dropped = audit.rows["dropped"]
-    yield f"Real compactions: {count}. Values dropped there, and later used: {len(dropped)}."
-    for row in dropped[:MOST_LISTED]:
-        again = "after it was seen again" if row["seen_again"] else "without being seen again"
-        yield f"  {shown(row['value'], 44)}: used in message {row['message']}, {again}"
-    yield from more_than_listed(len(dropped))
+def lost_messages(found: Findings) -> Iterator[str]:
+    if lost := found.lost(found.settings[0], "messages"):
+        yield "The user's messages that leave, with the turn:"
+    for row in lost[:3]:
+        yield f"{row['turn']:6,}  “{shown(row['fact'], 72)}”{of_run(row, found)}"
+    if lost[3:]:
+        yield f"{'':8}and {len(lost) - 3:,} more"
 
 
-def fact_table(audit: "Audit", budget: int) -> Iterator[str]:
-    alone, cells = len(audit.rows["runs"]) == 1, dict[str, dict[str, str]]()
-    for row in (row for row in audit.rows["losses"] if row["budget"] == budget):
-        marks, mark = cells.setdefault(row["fact"], {}), str(row["turn"] or row["status"])
-        if not alone:
-            mark = str(int(marks.get(row["policy"], 0)) + (row["turn"] is not None))
-        elif row["status"] == "overflows":
-            mark += "!"
-        marks[row["policy"]] = mark
-    widths = {name: max(6, len(name)) + 1 for name in next(iter(cells.values()))}
-    what = "The turn on which" if alone else "The number of runs in which"
-    yield f"{what} each fact leaves a window of {budget} tokens:"
-    yield "".join(f"{shown(name, width):>{width}}" for name, width in widths.items())
-    for fact, marks in cells.items():
-        row_text = "".join(f"{marks[name]:>{width}}" for name, width in widths.items())
-        yield f"{row_text}  {shown(fact, 44)}"
-
-
-def verdicts(audit: "Audit") -> Iterator[str]:
-    if not any("samples" in row for row in audit.rows["verdicts"]):
-        return
-    yield f"What the model makes of it, {under(audit.settings[0])}:"
-    for row in audit.rows["verdicts"]:
-        yield f"  {row['verdict']:20}{shown(row['fact'], 66)}"
-        if "samples" in row:
+def named_facts(found: Findings) -> Iterator[str]:
+    rows, setting = found.under(found.settings[0], "facts"), found.settings[0]
+    if rows:
+        yield "The facts that you named, found by literal match:"
+    if len(found.rows["runs"]) > 1:
+        lost = Counter(row["fact"] for row in found.lost(setting, "facts"))
+        for fact in dict.fromkeys(row["fact"] for row in rows):
+            yield f"  {f'leaves in {lost[fact]} runs':22}{shown(fact, 66)}"
+    for row, verdict in zip(rows, found.rows["verdicts"], strict=False):
+        when = f" on turn {row['turn']}" if row["turn"] and "samples" not in verdict else ""
+        yield f"  {verdict['verdict'] + when:22}{shown(row['fact'], 66)}"
+        if "samples" in verdict:
             counts = "right {right_with}/{samples} with it and {right_without}/{samples} without"
-            usual = max(row["said_without"], key=row["said_without"].count)
-            yield f"{'':22}{counts.format(**row)}; it said “{shown(usual, 28)}”"
+            usual = max(verdict["said_without"], key=verdict["said_without"].count)
+            yield f"{'':24}{counts.format(**verdict)}; it said “{shown(usual, 28)}”"
 
 
-def pins(audit: "Audit") -> Iterator[str]:
-    setting = audit.settings[0]
-    if len(audit.rows["runs"]) > 1:
-        return
-    if stopped := [r for r in audit.under(setting, "losses") if r["status"] == "overflows"]:
+def compactions(found: Findings) -> Iterator[str]:
+    if count := sum(run["compactions"] for run in found.rows["runs"]):
+        dropped = found.rows["dropped"]
+        example = f", such as “{shown(dropped[0]['value'], 30)}”" if dropped else ""
         yield paragraph(
-            f"Turn {stopped[0]['turn']} does not fit at all {under(setting)}, and no pin can mend "
-            "that. Raise the budget, or use ledger or clamp."
+            f"Real compactions: {count}. "
+            f"Values dropped there, and used later: {len(dropped)}{example}."
         )
-    elif not audit.pins:
-        yield f"No fact was seen to leave {under(setting)}, so there is nothing to pin."
-    if audit.pins:
-        yield f"To pin {under(setting)}, most urgent first ({audit.pin_tokens} tokens in all):"
-    for rank, row in enumerate(audit.rows["pins"], 1):
-        # Never in part, since someone will copy it from here.
-        text = row["text"] if len(row["text"]) <= 1000 else "(long: it is in .pins, and the JSON)"
-        yield f"{rank:3}. {row['tokens']:3} tokens  {shown(text, 1000)}"
 
 
-def notes(audit: "Audit") -> Iterator[str]:
-    statuses = {row["status"] for row in audit.rows["losses"]}
-    if any(not row["in_window"] for row in audit.rows["uses"]):
-        yield "A lost value was out of view. That is not a failure: the agent might look again."
-    if count := sum(row["overflow"] for row in audit.under(audit.settings[0])):
-        yield f"{count} uses were on a turn that could not fit at all {under(audit.settings[0])}."
-    if statuses:
-        yield "Facts are found by literal match: a paraphrase counts as gone, any mention as kept."
-    if "overflows" in statuses:
-        yield "A turn marked ! is too large for that policy, and its facts are followed no further."
-    if absent := audit.never_said():
-        yield f"Never said, so check the wording: {', '.join(absent)}."
-    yield from audit.notes[: 3 * MOST_LISTED]
-    if len(audit.notes) > 3 * MOST_LISTED:
-        yield f"There are {len(audit.notes)} notes in all. The JSON has the rest."
+def notes(found: Findings) -> Iterator[str]:
+    if found.unread:
+        kinds = ", ".join(f"{count} of “{kind}”" for kind, count in found.unread.most_common(8))
+        yield paragraph(f"Not understood: {kinds}.")
+    yield from (paragraph(f"Note: {note}") for note in found.notes[:MOST_LISTED])
+    if found.notes[MOST_LISTED:]:
+        yield f"There are {len(found.notes)} notes in all. The JSON has the rest."
 
 
-def under(setting: "Setting") -> str:
-    return f"under {shown(setting[0], 60)} at {setting[1]} tokens"
+def next_step(found: Findings) -> str:
+    policy, budget = first = found.settings[0]
+    if absent := found.never_said():
+        return f"check the wording of what was never said: {', '.join(absent)}."
+    if not found.faults(first):
+        if found.unread:
+            return "convert what was not understood, since this result does not cover it."
+        return "nothing to mend. To keep it so, run this audit in your tests with --strict."
+    best = min((s for s in found.settings if s[1] == budget), key=lambda s: len(found.faults(s)))
+    if not found.faults(best):
+        return f"use `{best[0]}`, which loses nothing here."
+    if found.pins_are_enough:
+        return (
+            f"pin the {len(found.pins)} texts in this report's `pins` ({found.pin_tokens:,} "
+            "tokens), by passing them to `fit` as notes. Then nothing is lost."
+        )
+    left = (
+        f"would still lose {len(found.faults(best)):,}, so give the model `Recall` to get them back"
+    )
+    if len(found.faults(best)) < 0.8 * len(found.faults(first)):
+        return f"use `{best[0]}`. It {left}."
+    if found.safe_budget:
+        return f"raise the budget to {found.safe_budget:,} tokens."
+    return f"try the policy `ledger`, with `Recall`, since no budget makes `{policy}` safe."
 
 
-def more_than_listed(count: int) -> Iterator[str]:
-    if count > MOST_LISTED:
-        yield f"  and {count - MOST_LISTED:,} more"
+def of_run(row: dict, found: Findings) -> str:
+    return f" (run {row['run']})" if len(found.rows["runs"]) > 1 else ""
 
 
 def paragraph(text: str) -> str:
-    return textwrap.fill(shown(text, 2000), 96, break_long_words=False, break_on_hyphens=False)
-
-
-def shown(text: str, width: int) -> str:
-    """On one line."""
-    text = printable(" ".join(text.split()))
-    return text if len(text) <= width else text[: width - 1] + "…"
-
-
-def printable(text: str) -> str:
-    """With no control codes for a terminal to act on."""
-    return re.sub(
-        r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", "�", text
-    )
+    return textwrap.fill(shown(text, 2000), WIDTH, break_long_words=False, break_on_hyphens=False)

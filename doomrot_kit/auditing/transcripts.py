@@ -1,19 +1,18 @@
-"""Coding agents' own transcripts. The library agent-trajectory reads them.
+"""Coding agents' own transcripts, read as they happened: one branch, with each compaction.
 
-It leaves out three things that an audit needs: instructions, a slash command's request, and
-compactions. So those are rewritten first, as entries that it does keep.
+Claude Code's, Codex's and pi's are read here. The library agent-trajectory reads the others.
 """
 
 import json
 import re
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import Any
 
-from doomrot_kit.auditing.dialects import library
-from doomrot_kit.auditing.history import Compaction, Log, in_order, joined, tool_call
-from doomrot_kit.context.conversation import Message
+from doomrot_kit.auditing.dialects import add_to
+from doomrot_kit.auditing.history import Compaction, Log
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.context.values import leaves
+from doomrot_kit.context.formats import all_text, parts_of
 
 Entry = dict[str, Any]
 
@@ -31,8 +30,18 @@ SIGNS: dict[str, Callable[[Entry], object]] = {  # an entry that only this write
     "opencode": lambda e: "info" in e and "'parts':" in str(e.get("messages"))[:2000],
 }
 IN_ONE_DOCUMENT = ("atif", "gemini-cli", "opencode")
-SUMMARY, KEPT = "\0summary\0", "\0kept from here\0"  # they mark a compaction, until it is read
-WHOLE = {"maxCharacters": None}
+# Entries that no model is sent
+BOOKKEEPING = {"system", "summary", "progress", "queue-operation", "file-history-snapshot", "tag"}
+BOOKKEEPING |= {"custom-title", "ai-title", "last-prompt", "agent-name", "permission-mode"}
+BOOKKEEPING |= {"event_msg", "turn_context", "ghost_snapshot"}
+BOOKKEEPING |= {
+    "session",
+    "session_info",
+    "model_change",
+    "thinking_level_change",
+    "label",
+    "custom",
+}
 
 
 def writer_of(data: Any) -> str | None:
@@ -44,107 +53,204 @@ def writer_of(data: Any) -> str | None:
 
 
 def from_transcript(data: Any, writer: str) -> Log:
-    trajectory = library("trajectory")
+    """Return the whole history. A reader yields messages, and marks where compactions were."""
+    log = Log()
     try:
-        if writer not in (*IN_ONE_DOCUMENT, "openhands"):
-            entries = [entry for entry in data if isinstance(entry, dict)]
-            text = "\n".join(map(json.dumps, PREPARE.get(writer, iter)(entries)))
+        if writer in READERS:
+            said = READERS[writer]([entry for entry in data if isinstance(entry, dict)], log)
         else:
-            text = json.dumps(data)
+            said = by_library(data, writer)
+        for number, message in enumerate(said, 1):
+            if message.get("role") == "mark":
+                log.append(message)
+            else:
+                add_to(log, message, number, in_pieces=True)
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        raise KitError(f"This log of {writer}'s is damaged ({error!r:.80}).") from None
+    log.put_in_order()
+    marked, places = list(log), dict[object, int]()
+    log.clear()
+    for message in marked:
+        if message["role"] != "mark":
+            log.append(message)
+        elif "summary" in message:
+            kept_from = places.get(message.get("kept_from"), len(log))
+            log.compactions.append(Compaction(len(log), kept_from, message["summary"]))
+        else:
+            places[message["name"]] = len(log)
+    return log
+
+
+def by_harness(content: Any) -> Entry:
+    """Return a message that the model saw, and that no person wrote."""
+    return {"role": "system", "content": content}
+
+
+def pass_over(entry: Entry, log: Log) -> None:
+    if (kind := str(entry.get("type"))) not in BOOKKEEPING:
+        log.unread[kind] += 1
+
+
+def last_branch(entries: list[Entry], name: str, parent_of: Callable[[Entry], Any]) -> set[int]:
+    """Return the places on the way from the last entry back to the root.
+
+    An entry whose parent is not in the file, as in an older log, follows the one before it.
+    """
+    places, branch, at = {e.get(name): i for i, e in enumerate(entries)}, set(), len(entries) - 1
+    while at >= 0 and at not in branch:
+        branch.add(at)
+        if entries[at].get(name) and parent_of(entries[at]) is None:
+            break
+        at = places.get(parent_of(entries[at]) or "", at - 1)
+    return branch
+
+
+def note_abandoned(count: int, log: Log) -> None:
+    if count:
+        log.notes.append(f"Entries on a branch that was abandoned, and so left out: {count}.")
+
+
+def claude_code(everything: list[Entry], log: Log) -> Iterator[Entry]:
+    entries = [entry for entry in everything if "parentUuid" in entry or "attachment" in entry]
+    for entry in everything:
+        if entry.get("type") not in ("user", "assistant", "attachment"):
+            pass_over(entry, log)
+    if main := [entry for entry in entries if not entry.get("isSidechain")]:
+        if side := len(entries) - len(main):
+            log.notes.append(
+                f"Sub-agents have windows of their own. Their {side} lines are left out."
+            )
+        entries = main
+    while entries and entries[-1].get("type") not in ("user", "assistant", "attachment"):
+        entries.pop()
+    branch = last_branch(
+        entries, "uuid", lambda e: e.get("parentUuid") or e.get("logicalParentUuid")
+    )
+    # A reply's parallel calls, and their results, each hang off the branch.
+    replies = {entries[i]["message"].get("id") for i in branch if "message" in entries[i]} - {None}
+    calls: set[str | None] = set()
+    abandoned = 0
+    for place, entry in enumerate(entries):
+        message = {"role": entry["type"]} | entry["message"] if "message" in entry else {}
+        parts = parts_of(message) if message and entry["type"] != "progress" else []
+        answers = any(part.kind == "result" and part.call_id in calls for part in parts)
+        if not (place in branch or answers or message.get("id") in replies):
+            abandoned += bool(parts)
+        elif attachment := entry.get("attachment"):
+            yield from_attachment(attachment)
+        elif entry.get("isCompactSummary"):
+            yield {"role": "mark", "summary": all_text(message["content"])}
+        elif parts:
+            calls |= {part.call_id for part in parts if part.kind == "call"}
+            yield by_harness(message["content"]) if entry.get("isMeta") else as_typed(message)
+    note_abandoned(abandoned, log)
+
+
+def from_attachment(attachment: Entry) -> Entry:
+    """What a person types during a turn is saved as an attachment, among the harness's own."""
+    is_typed = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
+    if attachment.get("type") == "queued_command" and is_typed:
+        return {"role": "user", "content": attachment["prompt"]}
+    return by_harness(all_text(attachment))
+
+
+def as_typed(message: Entry) -> Entry:
+    """A slash command is the user's only if they gave it some words. Its output never is."""
+    if not isinstance(text := message["content"], str):
+        return message
+    if not text.startswith(("<command-", "<local-command-")):
+        return message
+    command = re.findall(r"<command-(?:name|args)>(.+?)</command-", text, re.DOTALL)
+    return {"role": "user", "content": " ".join(command)} if len(command) == 2 else by_harness(text)
+
+
+def codex(entries: list[Entry], log: Log) -> list[Entry]:
+    said: list[Entry] = []
+    for entry in entries:
+        kind, payload = entry.get("type"), entry.get("payload") or {}
+        if kind == "session_meta":
+            said += (
+                [by_harness(text)] if (text := all_text(payload.get("base_instructions"))) else []
+            )
+        elif payload.get("type") == "thread_rolled_back":
+            requests = [i for i, item in enumerate(said) if item.get("role") == "user"]
+            if undone := requests[max(0, len(requests) - payload["num_turns"]) :]:
+                note_abandoned(len(said) - undone[0], log)
+                del said[undone[0] :]
+        elif kind == "compacted" or payload.get("type") in ("compaction", "compaction_summary"):
+            kept = [payload, *(payload.get("replacement_history") or [])]
+            is_hidden = any(i.get("encrypted_content") and i["type"] != "reasoning" for i in kept)
+            said.append({"role": "mark", "summary": None if is_hidden else all_text(payload)})
+        elif kind != "response_item" or payload.get("type") in BOOKKEEPING:
+            pass_over(payload if kind == "response_item" else entry, log)
+        elif payload.get("role") == "user" and is_injected(parts_of(payload)[0].text):
+            said.append(by_harness(payload["content"]))
+        else:
+            said.append(payload)
+    return said
+
+
+def is_injected(text: str) -> bool:
+    return bool(re.match(r"# AGENTS\.md instructions|<(\w+_\w+|skill)>", text))
+
+
+def pi(entries: list[Entry], log: Log) -> Iterator[Entry]:
+    branch = last_branch(entries, "id", lambda entry: entry.get("parentId", ""))
+    note_abandoned(sum("message" in e for i, e in enumerate(entries) if i not in branch), log)
+    for place, entry in ((place, entries[place]) for place in sorted(branch)):
+        kind, message = entry.get("type"), entry.get("message") or {}
+        if kind == "compaction":
+            first = entry.get("firstKeptEntryId", entry.get("firstKeptEntryIndex"))
+            yield {"role": "mark", "summary": entry["summary"], "kept_from": first}
+            continue
+        yield from ({"role": "mark", "name": name} for name in (place, entry.get("id", place)))
+        if kind in ("branch_summary", "custom_message"):
+            yield by_harness(entry.get("summary") or entry["content"])
+        elif kind != "message":
+            pass_over(entry, log)
+        elif message["role"] == "toolResult":
+            status = "error" if message.get("isError") else "success"
+            yield message | {
+                "role": "tool",
+                "tool_call_id": message["toolCallId"],
+                "status": status,
+            }
+        elif message["role"] in ("user", "assistant"):
+            yield message
+        elif message["role"] not in ("bashExecution", "custom", "hookMessage"):
+            log.unread[message["role"]] += 1
+        elif not message.get("excludeFromContext"):
+            yield by_harness(all_text([message.get(k) for k in ("command", "output", "content")]))
+
+
+READERS: dict[str, Callable[[list[Entry], Log], Any]] = {
+    "claude-code": claude_code,
+    "codex": codex,
+    "pi": pi,
+}
+
+
+def by_library(data: Any, writer: str) -> Iterator[Entry]:
+    try:
+        trajectory = import_module("trajectory")
+    except ImportError:
+        advice = "In the kit's folder, run: pip install -e '.[logs]'"
+        raise KitError(f"Reading {writer}'s logs needs the extra `logs`. {advice}") from None
+    is_one_document = writer in (*IN_ONE_DOCUMENT, "openhands")
+    whole = {"maxCharacters": None}
+    try:
         read = trajectory.normalize_transcript(
             source=writer,
-            transcript=text,
-            bounds={"toolArguments": WHOLE, "toolResults": WHOLE},
+            transcript=json.dumps(data) if is_one_document else "\n".join(map(json.dumps, data)),
+            bounds={"toolArguments": whole, "toolResults": whole},
             filters={"systemMessages": "include"},
         )
     except trajectory.NodeUnavailableError:
         raise KitError(f"Reading {writer}'s logs needs Node.js 20 or later. Install it.") from None
     except (trajectory.NormalizationError, trajectory.TrajectoryRuntimeError) as error:
         raise KitError(f"This looks like a log of {writer}'s, but: {error}") from None
-    except (KeyError, TypeError, AttributeError) as error:
-        raise KitError(f"This log of {writer}'s is damaged ({error!r}).") from None
-    log = with_compactions(in_order(joined(map(as_message, read["records"][1:]))))
-    if side := sum(fault["code"] == "sidechain_record_dropped" for fault in read["diagnostics"]):
-        log.notes.append(f"Sub-agents have windows of their own. Their {side} lines are left out.")
-    return log
-
-
-def as_message(record: Entry) -> Message:
-    role, content = record["role"], record["content"]
-    if role == "reasoning":
-        return {"role": "assistant", "content": None, "reasoning_content": content}
-    message = {"role": "user" if role == "observation" else role, "content": content}
-    if calls := record.get("tool_calls"):
-        message["tool_calls"] = [tool_call(c["id"], c["name"], c["args"]) for c in calls]
-    return message | {key: record[key] for key in ["tool_call_id"] if key in record}
-
-
-def with_compactions(marked: Log) -> Log:
-    """The summaries are set aside, so that the messages are the whole history and nothing else."""
-    log, kept_from = Log(), {}
-    log.notes = marked.notes
-    for message in marked:
-        text = message["content"] or ""
-        if text.startswith(KEPT):
-            kept_from[int(text.removeprefix(KEPT))] = len(log)
-        elif text.startswith(SUMMARY):
-            start = kept_from.get(len(log.compactions), len(log))
-            log.compactions.append(Compaction(len(log), start, text.removeprefix(SUMMARY)))
+    for record in read["records"][1:]:
+        if record["role"] == "reasoning":
+            yield {"role": "assistant", "reasoning_content": record["content"]}
         else:
-            log.append(message)
-    return log
-
-
-def text_in(content: Any) -> str:
-    return "\n".join(text for key, text in leaves(content) if key in ("", "text"))
-
-
-def for_claude_code(entries: list[Entry]) -> Iterator[Entry]:
-    for entry in entries:
-        text = text_in(entry["message"]["content"]) if entry.get("type") == "user" else ""
-        command = re.findall(r"<command-(?:name|args)>(.*?)</command-", text, re.DOTALL)
-        if entry.get("isCompactSummary"):
-            yield entry | {"message": {"content": SUMMARY + text}}
-        elif text.startswith("<command-") and len(command) == 2 and command[1].strip():
-            yield entry | {"message": {"content": " ".join(command)}}
-        else:
-            yield entry
-
-
-def for_codex(entries: list[Entry]) -> Iterator[Entry]:
-    def said(role: str, text: str) -> Entry:
-        payload = {"type": "message", "role": role, "content": [{"type": "text", "text": text}]}
-        return {"type": "response_item", "payload": payload}
-
-    for entry in entries:
-        payload = entry.get("payload") or {}
-        text = text_in(payload.get("content"))
-        if entry.get("type") == "session_meta":
-            yield said("system", text_in(payload.get("base_instructions")))
-        elif entry.get("type") == "compacted":
-            kept = text_in([payload.get("message"), payload.get("replacement_history")])
-            yield said("user", SUMMARY + kept)
-        elif payload.get("role") == "developer" or text.startswith("# AGENTS.md instructions"):
-            yield said("system", text)
-        else:
-            yield entry
-
-
-def for_pi(entries: list[Entry]) -> Iterator[Entry]:
-    def said(text: str) -> Entry:
-        return {"type": "message", "message": {"role": "user", "content": text}}
-
-    compactions = [entry for entry in entries if entry.get("type") == "compaction"]
-    for place, entry in enumerate(entries):
-        for number, compaction in enumerate(compactions):
-            first = compaction.get("firstKeptEntryId", compaction.get("firstKeptEntryIndex"))
-            if first in (place, entry.get("id", place)):
-                yield said(f"{KEPT}{number}")
-        yield said(SUMMARY + entry["summary"]) if entry.get("type") == "compaction" else entry
-
-
-PREPARE: dict[str, Callable[[list[Entry]], Iterator[Entry]]] = {
-    "claude-code": for_claude_code,
-    "codex": for_codex,
-    "pi": for_pi,
-}
+            yield record | {"role": "user" if record["role"] == "observation" else record["role"]}

@@ -1,176 +1,132 @@
-"""The audit in hindsight: each value that a call used, where it was learned, and if it was in view.
-
-It shows that a value would have been out of a smaller window. It does not show that the agent would
-have failed, since it might have looked again.
-"""
+"""What a conversation needed: each value that a call used, and where it had been given."""
 
 import json
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from itertools import islice
-from typing import Any
+from functools import lru_cache
 
-from doomrot_kit.auditing.history import Compaction, Log
-from doomrot_kit.auditing.ways import Way, prompts, turn_ends
-from doomrot_kit.context.conversation import (
-    Call,
-    Message,
-    calls_of,
-    content_of,
-    reasoning_of,
-    role_of,
-)
-from doomrot_kit.context.errors import OverBudget
-from doomrot_kit.context.lines import Line
-from doomrot_kit.context.messages import Conversation
-from doomrot_kit.context.values import (
-    LONGEST,
-    NUMBER,
-    is_value,
-    leaves,
-    spelling,
-    values_in,
-    words_in,
-)
+from doomrot_kit.context.conversation import Conversation
+from doomrot_kit.context.formats import Part
+from doomrot_kit.context.records import as_written
+from doomrot_kit.models.json_data import leaves
 
-ROUND = re.compile(r"\d{1,3}00")  # when the agent picked it, it is a limit that it can pick again
-JOINT = re.compile(r"[/.:@?&=]|(?<=\d\d)t(?=\d\d:)")  # the last parts a date from its time
+SHORTEST, SHORTEST_INSIDE = 3, 5  # characters, of a whole argument and of a word in a long one
+LONGEST_PATH = 300
+BETWEEN_WORDS = re.compile(r"""(?:\\n)+|[\s"'`()\[\]{}<>,;|=*，。]+""")
 
 
 @dataclass(frozen=True)
 class Use:
     value: str
-    source: str  # the role that first gave it
+    source: str  # who first gave it: the user, a tool, or a developer
     given: int  # the first turn whose prompt held it
     used: int  # the turn whose reply was the call
     tool: str
+    argument: str
+    whole: bool  # False for a word inside a long argument
     message: int  # the call's, counting from 1
 
 
-class Hindsight:
-    def __init__(self, log: Log, chat: Conversation) -> None:
-        self.log, self.chat = log, chat
-        self.in_tools = said_in([json.dumps(log.tools)])
-        self.in_system = self.in_tools.union(*map(mentions, chat.system))
-        self.uses = list(self._find())
-        self.wanted = frozenset(spelling(use.value) for use in self.uses)
-        self.on_turn = defaultdict(list)
-        for use in self.uses:
-            self.on_turn[use.used].append(use)
-        self.held_by = lru_cache(20_000)(self._held_by)
-
-    def replay(self, way: Way, budget: int) -> Iterator[dict[str, Any]]:
-        """A row for each use. `gone` is the turn since which its value has been out of view."""
-        for rows, _ in islice(self._turns(way, budget), max(self.on_turn, default=0)):
-            yield from rows
-
-    def is_safe(self, way: Way, budget: int) -> bool:
-        """Every turn fits, and holds every value that its call uses."""
-        try:
-            turns = self._turns(way, budget)
-            return all(fits and all(row["in_window"] for row in rows) for rows, fits in turns)
-        except OverBudget:
-            return False
-
-    def dropped_by(self, compaction: Compaction) -> Iterator[dict[str, Any]]:
-        """Values from before it that were used after it, and that it kept nowhere."""
-        at, log, reported = compaction.at, self.log, set()
-        kept = self.in_system | said_in([compaction.summary])
-        kept = kept.union(*map(mentions, log[compaction.kept_from : at]))
-        before = frozenset[str]().union(*map(mentions, log[:at]))
-        for use in self.uses:
-            word = spelling(use.value)
-            if use.message > at and word in before and word not in kept and word not in reported:
-                reported.add(word)
-                again = any(word in mentions(message) for message in log[at : use.message - 1])
-                yield {"value": use.value, "after": at, "message": use.message, "seen_again": again}
-
-    def _turns(self, way: Way, budget: int) -> Iterator[tuple[list[dict[str, Any]], bool]]:
-        always = self.wanted & (self.in_system if way.keeps_system else self.in_tools)
-        last_seen: dict[str, int] = {}
-        for turn, lines in enumerate(prompts(self.chat, way, budget), 1):
-            last_seen |= dict.fromkeys(always.union(*map(self.held_by, lines or [])), turn)
-            rows = []
-            for use in self.on_turn.get(turn, ()):
-                seen = last_seen.get(spelling(use.value), use.given - 1)
-                status = {"in_window": seen == turn, "gone": None if seen == turn else seen + 1}
-                rows.append(vars(use) | status | {"overflow": lines is None})
-            yield rows, lines is not None
-
-    def _find(self) -> Iterator[Use]:
-        ends = turn_ends(self.chat)
-        known: dict[str, tuple[str, int]] = dict.fromkeys(self.in_system, ("system", 1))
-        for place, line in enumerate(self.chat.transcript):
-            for call in calls_of(line.messages[0]) if place else ():
-                turn, number = bisect_right(ends, place), self.chat.read_by[place] + 1
-                found = (
-                    next((t for t in tails(v) if spelling(t) in known), "") for v in passed(call)
-                )
-                for word, value in {spelling(value): value for value in found if value}.items():
-                    if not (known[word][0] == "assistant" and ROUND.fullmatch(word)):
-                        yield Use(value, *known[word], turn, call.name, number)
-            for message in line.messages:
-                source = role_of(message), bisect_left(ends, place + 1) + 1
-                known |= dict.fromkeys(mentions(message).difference(known), source)
-
-    def _held_by(self, line: Line) -> frozenset[str]:
-        return self.wanted & frozenset[str]().union(*map(mentions, line.messages))
+def turn_ends(chat: Conversation) -> list[int]:
+    """Return how many lines each turn's prompt has. The last is the call that would come next."""
+    replies = (i for i, line in enumerate(chat.lines) if i and line.author == "assistant")
+    return [*replies, len(chat.lines)]
 
 
-def smallest_safe_budget(runs: Sequence[Hindsight], way: Way, tried: int) -> int | None:
-    """By bisection, and checked on every run. None if even room for a whole run is not enough."""
-    if not any(run.uses for run in runs):
-        return None
-    sizes = {run: run.chat.count(run.chat.transcript) for run in runs}
-    largest_first = sorted(runs, key=sizes.__getitem__, reverse=True)  # the likeliest to fail
-    budget = max(run.chat.overhead for run in runs) + 1
-    while run := next((run for run in largest_first if not run.is_safe(way, budget)), None):
-        enough = next((b for b in (tried, sizes[run]) if b > budget and run.is_safe(way, b)), None)
-        if enough is None:
-            return None
-        budgets = range(budget + 1, enough + 1)
-        budget = budgets[bisect_left(budgets[:-1], True, key=partial(run.is_safe, way))]
-    return budget
+def holds(text: str, value: str) -> bool:
+    """Say whether the text has the value word for word, as it is or as JSON would write it."""
+    return any(spelling in text for spelling in spellings(value))
 
 
-def passed(call: Call) -> Iterator[str]:
-    """In a command or in prose, a word in capitals is a word. On its own it is a code."""
-    for key, text in leaves(call.arguments):
-        for value in values_in(text, key):
-            if value == text or not (value.isalpha() and value.isupper()):
-                yield value
+@lru_cache(256)
+def spellings(value: str) -> set[str]:
+    return {value, *(json.dumps(value, ensure_ascii=escape)[1:-1] for escape in (False, True))}
 
 
-def mentions(message: Message) -> frozenset[str]:
-    texts = [content_of(message), reasoning_of(message), *(c.arguments for c in calls_of(message))]
-    return said_in(filter(None, texts))
+def runs_in(text: str) -> set[str]:
+    """Return its runs of ASCII letters and digits, so that 417 is never found in 4417."""
+    return set(re.findall(r"[A-Za-z0-9]+", re.sub(r"\\(u[0-9a-f]{4}|[nrt])", " ", text)))
 
 
-def said_in(texts: Iterable[str]) -> frozenset[str]:
-    return frozenset[str]().union(*map(spellings_in, texts))
+class Sayings:
+    """All that has been said so far, with an index to find who first said a value."""
+
+    def __init__(self) -> None:
+        self.said: list[tuple[Part, set[str], int]] = []  # each with its runs, and its turn
+        self.index: dict[str, list[int]] = defaultdict(list)
+        self.whole: set[str] = set()  # each line of a result, and each field of its JSON
+
+    def add(self, part: Part, turn: int) -> None:
+        for run in (runs := runs_in(part.text)):
+            self.index[run].append(len(self.said))
+        self.said.append((part, runs, turn))
+        if part.kind == "result":
+            self.whole.update(
+                line.strip() for _, text in fields_in(part) for line in text.split("\n")
+            )
+
+    def saying(self, value: str) -> Iterator[tuple[Part, int]]:
+        """Yield each part that has the value, oldest first, with its turn."""
+        runs = runs_in(value)
+        places = min(
+            (self.index.get(run, []) for run in runs), key=len, default=range(len(self.said))
+        )
+        for part, its_runs, turn in map(self.said.__getitem__, places):
+            if runs <= its_runs and holds(part.text, value):
+                yield part, turn
+
+    def giver(self, value: str) -> tuple[Part, int] | None:
+        return next((found for found in self.saying(value) if found[0].author != "assistant"), None)
+
+    def names_in(self, argument: str) -> Iterator[tuple[str, tuple[Part, int]]]:
+        """Yield each word of a long argument that names something, with the result that gave it."""
+        for word in dict.fromkeys(word.strip(".:!?") for word in BETWEEN_WORDS.split(argument)):
+            if "\n" in argument and word.replace("/", "", 1).isalpha():  # prose, as in and/or
+                continue
+            # A call may give a full path where the result had only its end.
+            tails = (word[slash.end() :] for slash in re.finditer("/(?=.*/)", word[:LONGEST_PATH]))
+            for name in filter(self._is_a_name, [word, *tails]):
+                if first := next(self.saying(name), None):
+                    if first[0].kind == "result":
+                        yield name, first
+                    break
+
+    def _is_a_name(self, word: str) -> bool:
+        """A model can make up a plain word or a variable, so more is needed than that it was said.
+
+        It has a slash or a digit, or a result gave it as a whole line or field.
+        """
+        is_listed = word in self.whole and not word.isalpha()
+        return len(word) >= SHORTEST_INSIDE and (is_listed or bool(re.search(r"\w/\w|\d", word)))
 
 
-@lru_cache(10_000)
-def spellings_in(text: str) -> frozenset[str]:
-    """Every word, and its parts: to have seen src/app/cart.py is to have seen src/app."""
-    keys, pieces = set(), []
-    for key, piece in leaves(text):
-        keys.add(key)
-        pieces.append(piece)
-    found = set(map(spelling, set(words_in("\n".join([*keys, *pieces])))))
-    for word in [word for word in found if len(word) <= LONGEST and not NUMBER.fullmatch(word)]:
-        if joints := list(JOINT.finditer(word)):
-            found.update(JOINT.split(word))
-            found.update(word[: joint.start()] for joint in joints)
-            found.update(word[joint.end() :] for joint in joints)
-    return frozenset(found)
+def fields_in(part: Part) -> list[tuple[str, str]]:
+    """Return each text or number in its JSON, with its key. Any other text is one field."""
+    with suppress(ValueError, RecursionError):
+        fields = leaves(as_written(part.text))
+        return [(key, text) for key, text in fields if text not in ("True", "False")]
+    return [("", part.text)]
 
 
-def tails(path: str) -> list[str]:
-    """The whole of it first. A call may give a full path where the log had only its end."""
-    ends = (path[slash.end() :] for slash in re.finditer(r"[/\\]", path))
-    return [path, *filter(is_value, ends)]
+def uses_in(chat: Conversation, always_in_view: str) -> Iterator[Use]:
+    """Yield each argument that an earlier message gave, unless it is always in view."""
+    ends, sayings, number = turn_ends(chat), Sayings(), len(chat.system.read) + 1
+    for place, line in enumerate(chat.lines):
+        for call in (part for part in line.parts if part.kind == "call" and place):
+            found = {}
+            for key, text in fields_in(call):
+                if len(text.strip()) >= SHORTEST and (giver := sayings.giver(text)):
+                    found[text] = key, True, giver
+                else:
+                    found = {word: (key, False, by) for word, by in sayings.names_in(text)} | found
+            for value, (key, whole, (part, given)) in found.items():
+                if not holds(always_in_view, value):
+                    used = bisect_right(ends, place)
+                    yield Use(value, part.author, given, used, call.name, key, whole, number)
+        for part in line.parts:
+            sayings.add(part, bisect_left(ends, place + 1) + 1)
+        number += len(line.read)

@@ -21,6 +21,7 @@ from .policies import (
     pin,
     summary,
 )
+from .recall import Recall
 from .window import Window
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "ClosedDoors",
     "Map",
     "Policy",
+    "Recall",
     "Window",
     "clamp",
     "compact",

@@ -12,21 +12,25 @@ from typing import Any
 
 from pydantic import ConfigDict, with_config
 
-from .conversation import Message
 from .errors import KitError
+from .estimate import estimate
 from .files import load_json, save_json
+from .formats import Message
 from .map import Map
 from .room import first_true
 from .tools import key, reply_to, schemas
-from .window import estimate
 
 FORMAT = 1
 PARTS = ("question", "effort", "outcome", "reopen_when")
 
 LEAD_IN = re.compile(
-    r"^\s*((closed|reopen|retry|try again)\W+)?(unless|until|when|if|once)\s+", re.I
+    r"^\s*((closed|reopen|retry|try again)\W+)?(unless|until|when|if|once|as soon as)\s+", re.I
 )
-NO_CONDITION = ("n/a", "na", "none", "null", "nothing", "unknown", "not applicable", "tbd", "-")
+NO_CONDITION = {"n/a", "na", "none", "null", "nothing", "unknown", "not applicable", "tbd", "-"}
+NO_CONDITION |= {"never", "never again", "no", "not needed", "forever", "permanent", "permanently"}
+# Such a condition is a time, and takes no "when": "Reopen after 5 pm".
+A_TIME = re.compile(r"(after|at(?! least)|on|in|from|upon|next)\s|(tomorrow|tonight)\b", re.I)
+ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.+Z-]+)?$")
 
 Time = float | datetime | str  # a number is on any clock that you keep, and text is an ISO time
 
@@ -50,11 +54,15 @@ class ClosedDoor:
 
     def __str__(self) -> str:
         question, effort, outcome, when = (sentence(getattr(self, name)) for name in PARTS)
+        if A_TIME.match(when):
+            when = since = when[0].lower() + when[1:]
+        else:
+            when, since = f"when {when}", f"now that {when}"
         if self.reopened:  # Rewritten, not tagged: a model goes on believing the old outcome.
-            return f"{question} Open again, now that {when}"
+            return f"{question} Open again, {since}"
         if self.glance:
-            return f"{question} {effort} {outcome} Only a glance: look again, at least when {when}"
-        return f"{question} {effort} {outcome} Reopen when {when}"
+            return f"{question} {effort} {outcome} Only a glance: look again, at least {when}"
+        return f"{question} {effort} {outcome} Reopen {when}"
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -75,6 +83,8 @@ class ClosedDoors:
     ) -> ClosedDoor:
         """It replaces the record for that question, but a glance never replaces a settled one."""
         when = None if at_time is None else as_number(at_time)
+        if not isinstance(on_event, str | None):
+            raise KitError(f"on_event is a name, not {on_event!r:.40}. For a time, use at_time.")
         if isinstance(reopen_when, str):
             reopen_when = LEAD_IN.sub("", reopen_when)  # the note supplies "Reopen when"
             if key(reopen_when) in NO_CONDITION:
@@ -94,11 +104,13 @@ class ClosedDoors:
         """For when the question has found its answer."""
         self.records = [door for door in self.records if key(door.question) != key(question)]
 
-    def watch(self, event: str | None = None, now: Time | None = None) -> list[str]:
+    def watch(self, event: str | Time | None = None, now: Time | None = None) -> list[str]:
         """Reopen what waits for this event or time. Return a line for each, to tell the agent."""
+        if now is None and (not isinstance(event, str) or ISO_TIME.match(event)):
+            now = event
         clock, told = -math.inf if now is None else as_number(now), []
         for door in self.records:
-            heard = event and door.on_event and key(event) == key(door.on_event)
+            heard = isinstance(event, str) and door.on_event and key(event) == key(door.on_event)
             if not door.reopened and (heard or door.at_time is not None and clock >= door.at_time):
                 door.reopened = True
                 told.append(str(door))
@@ -126,11 +138,8 @@ class ClosedDoors:
     def add_to(self, task: Map) -> None:
         """Settled questions are ruled out, with their condition. The others are open ends."""
         for door in self.records:
-            if door.question in task.position:
-                continue
-            if door.glance or door.reopened:
-                task.open(door.question)
-            else:
+            task.open(door.question)
+            if not (door.glance or door.reopened or key(door.question) in map(key, task.position)):
                 task.rule_out(door.question, f"until {door.reopen_when}")
 
     def tools(self) -> list[dict[str, Any]]:

@@ -24,6 +24,10 @@ class OutOfCredit(ServerError):
     """No other call will fare better, so a sweep stops at once."""
 
 
+class MissingFile(KitError, FileNotFoundError):
+    """Either name catches it."""
+
+
 class BudgetError(KitError):
     """Even the least that a policy keeps does not fit."""
 

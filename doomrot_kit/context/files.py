@@ -3,11 +3,12 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from secrets import token_hex
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from .errors import KitError
+from .errors import KitError, MissingFile
 
 MAX_BYTES = 10_000_000
 
@@ -15,20 +16,29 @@ T = TypeVar("T")
 
 
 def save_json(value: Any, path: str | Path, version: int) -> None:
-    file, kind = Path(path), type(value)
+    file, kind = Path(path).expanduser(), type(value)
+    if file.is_dir() or any(folder.is_file() for folder in file.parents):
+        raise KitError(f"{str(path)!r} cannot be a file. Name one in a folder, such as map.json.")
     if file.exists():
         load_json(kind, file, version)
     fields = {"format": version} | asdict(value)
     data = (json.dumps(fields, indent=1, ensure_ascii=False) + "\n").encode()
     parse(kind, data, version, "What you are saving")
-    draft = file.with_name(file.name + ".draft")
-    draft.write_bytes(data)
-    draft.replace(file)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    # Each writer has a draft of its own, so the file is always one writer's whole save.
+    draft = file.with_name(f"{file.name}.{token_hex(4)}.draft")
+    try:
+        draft.write_bytes(data)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def load_json(kind: type[T], path: str | Path, version: int) -> T:
-    with Path(path).open("rb") as file:
-        return parse(kind, file.read(MAX_BYTES + 1), version, str(path))
+    if not (file := Path(path).expanduser()).is_file():
+        raise MissingFile(f"There is no file {str(path)!r}. Check the path.")
+    with file.open("rb") as data:
+        return parse(kind, data.read(MAX_BYTES + 1), version, str(path))
 
 
 def parse(kind: type[T], data: bytes, version: int, source: str) -> T:

@@ -1,16 +1,19 @@
-"""`fit`: any policy, applied to a list of OpenAI-format messages, turn after turn."""
+"""`fit`: any policy, applied to a list of messages."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from numbers import Real
 
-from .conversation import Message
-from .errors import BudgetError, KitError, require_choice
-from .lines import PICTURE_TOKENS, Count, Meter
-from .messages import Conversation
-from .policies import POLICIES, Policy
-from .recent import Reading, reading_of, remember
-from .slack import slack_for
-from .window import Lines, Window, estimate, no_summariser
+from .conversation import Conversation
+from .errors import BudgetError, KitError, OverBudget, require_choice, require_whole
+from .estimate import estimate
+from .formats import Message, as_json_text
+from .lines import NOTES, PICTURE_TOKENS, SUMMARY, Count, Line, Meter
+from .notes import notes_within
+from .policies import POLICIES, Policy, full
+from .slack import InSteps
+from .summaries import Summariser, summary_of
+from .window import Lines, Window, no_summariser
 
 
 def fit(
@@ -21,37 +24,88 @@ def fit(
     notes: Sequence[object] = (),
     count: Count = estimate,
     reserve: int = 0,
-    summarise: Callable[[Lines], str] = no_summariser,
+    summarise: Summariser = no_summariser,
     slack: float | None = None,
     tools: Sequence[object] = (),
     objective: str | None = None,
     picture_tokens: int = PICTURE_TOKENS,
 ) -> list[Message]:
-    """The messages to send, as plain dicts within `budget` tokens. Your list is left as it is.
+    """Return the messages to send, in your format and within `budget`. Your list is not changed.
 
-    `notes` go at the end of the system message: a `Map`, `ClosedDoors`, or any text to pin.
+    `notes` go just before the newest turn: a `Map`, `ClosedDoors`, or any text to pin.
     `tools` are counted, and `reserve` is for whatever else takes room, such as the reply.
     `slack` is the share of the window that each cut frees, so that prompts keep their start.
     `objective` is some words of the user's request, if that is not the first thing they say.
     """
-    function, meter = named(policy), Meter(count, picture_tokens)
-    share = slack_for(function, slack)
-    if not isinstance(budget, Real | None):
-        raise KitError(f"budget must be a number of tokens, not {budget!r:.40}.")
+    chat = Conversation(messages, Meter(count, picture_tokens), objective)
+    reserve = require_whole("reserve", reserve, 0) + tokens_of(tools, count)
+    return chat.messages(Fitter(chat, named(policy), budget, notes, reserve, summarise, slack)())
 
-    def kept_from(reading: Reading) -> list[str]:
-        reading.chat.set_aside(budget, notes, reserve, tools)
+
+class Fitter:
+    """A policy set to work on one conversation. An audit calls it for each turn in hindsight."""
+
+    def __init__(
+        self,
+        chat: Conversation,
+        policy: Policy,
+        budget: int | None,
+        notes: Sequence[object] = (),
+        reserve: int = 0,
+        summarise: Summariser = no_summariser,
+        slack: float | None = None,
+    ) -> None:
+        if not isinstance(budget, Real | None):
+            raise KitError(f"budget must be a number of tokens, not {budget!r:.40}.")
+        room = None if budget is None or policy is full else budget - reserve - chat.count([])
+        self.note, note_tokens = note_for(chat, [notes] if isinstance(notes, str) else notes, room)
+
+        def summary_line(lines: Lines) -> str:
+            text = summary_of(chat.as_lines(lines), summarise)
+            return text and chat.written(f"{SUMMARY}\n{text}")
+
+        self.chat, self.policy = chat, policy
+        self.window = Window(
+            budget, lambda lines: chat.count(lines) + reserve + note_tokens, summary_line
+        )
+        self.in_steps = InSteps(policy, self.window, slack)
+
+    def __call__(self, end: int | None = None) -> list[str]:
+        """Return the lines to send, as of the conversation's first `end` lines."""
+        transcript = self.chat.transcript(end)
         try:
-            return reading.kept_by(function, Window(budget, reading.chat.count, summarise), share)
+            kept = self.in_steps(transcript)
         except BudgetError as error:
-            raise BudgetError(f"{error} {advice_for(reading.chat, budget)}") from None
+            raise BudgetError(f"{error} {advice_for(transcript, self.window)}") from None
+        if self.policy is not full and not self.window.fits(kept):
+            raise OverBudget(
+                f"The policy made a prompt of {self.window.count(kept)} tokens, over the budget of "
+                f"{self.window.budget}. Check its lines with window.fits(lines)."
+            )
+        # Not in the system message, whose authority a model's notes must not have. Near the end, a
+        # change to them leaves a server's cache of all that is before them.
+        return [*kept[:-1], *self.note, *kept[-1:]]
 
-    kept = kept_from(reading := reading_of(messages, meter, objective))
-    if not reading.is_true_to(messages, kept):
-        kept = kept_from(reading := Reading(messages, meter, objective))
-    prompt = reading.chat.messages(kept)
-    remember(reading)
-    return prompt
+
+def note_for(
+    chat: Conversation, notes: Sequence[object], room: int | None
+) -> tuple[list[str], int]:
+    """Return the notes' line, if there are any, and the tokens to hold back: half at most."""
+    frame = chat.written(f"{NOTES}\n").tokens + 2 * chat.gap_tokens
+    limit = None if room is None else room // 2 - frame
+    if not (text := notes_within(list(notes), limit, chat.meter.count)):
+        return [], 0
+    tokens = chat.written(line := f"{NOTES}\n{text}").tokens + 2 * chat.gap_tokens
+    # Held back in tenths of the room, or each change to the notes would move every cut.
+    tenth = max(1, (room or 0) // 10)
+    return [line], math.ceil(tokens / tenth) * tenth
+
+
+def tokens_of(tools: Sequence[object], count: Count) -> int:
+    try:
+        return count(as_json_text(list(tools))) if tools else 0
+    except (TypeError, ValueError):
+        raise KitError("Give `tools` as the schemas that the model gets, in dicts.") from None
 
 
 def named(policy: str | Policy) -> Policy:
@@ -61,11 +115,11 @@ def named(policy: str | Policy) -> Policy:
     return policy
 
 
-def advice_for(chat: Conversation, budget: int) -> str:
-    """Which part is too large, since each has its own remedy."""
-    objective, newest = (chat.least[end].tokens for end in (0, -1))
-    if chat.overhead > budget - 50:
-        return f"The system message, the tools and the reserve alone take {chat.overhead}."
+def advice_for(lines: Sequence[Line], window: Window) -> str:
+    """Say which part is too large, since each has its own remedy."""
+    if (overhead := window.count([])) > (window.budget or 0) - 50:
+        return f"The system message, the tools, the notes and the reserve alone take {overhead}."
+    objective, newest = lines[0].tokens, lines[-1].tokens
     part = "first request" if objective >= newest else "newest message"
     return (
         f"The {part} takes {max(objective, newest)}. The policies 'ledger' and 'clamp' shorten "

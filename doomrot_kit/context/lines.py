@@ -1,33 +1,28 @@
-"""Chat messages as the lines that a policy picks among.
+"""Messages as the lines that a policy picks among. A call shares a line with its results."""
 
-Each line remembers its messages, and a tool call shares a line with its results: no policy can
-part them.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from math import nan
 
-from .conversation import (
-    RESULTS,
-    Message,
-    calls_with_results,
-    content_of,
-    is_picture,
-    parts_of,
-    role_of,
-    text_of,
-)
-from .entries import Entry, bare, entries_of, from_tool, from_user
-from .window import CUT, cut_short, estimate, masked
+from .errors import KitError
+from .estimate import estimate
+from .formats import GAP, Message, Part, fields_of, parts_of, stand_in, text_message, with_texts
+from .relevance import words_in
 
 Count = Callable[[str], int]
+Read = tuple[Message, list[Part]]  # a message, and what it says
 
 PER_MESSAGE = 4  # tokens, for the markers that a chat template adds
-PICTURE_TOKENS = 255  # what OpenAI's tiled models charge for one of up to 512 pixels a side
-GAP = CUT.strip()
+PICTURE_TOKENS = 1600  # a screenshot, on most models
+INTERRUPTED = "[The call was interrupted, and has no result.]"
+
+# A note goes as a user message, since every format has those. Its first line says what it is.
+NOTICE = "[Earlier text was removed to save space.]"
+LEDGER = "[Earlier calls and their output, not the user's words.]"
+SUMMARY = "[A summary of earlier turns, not the user's words.]"
+NOTES = "[Notes to keep in mind. This is not a new message from the user.]"
+HEADINGS = (NOTICE, LEDGER, SUMMARY, NOTES)
 
 
 @dataclass(frozen=True)
@@ -37,114 +32,170 @@ class Meter:
     count: Count = estimate
     picture_tokens: int = PICTURE_TOKENS
 
-    def __call__(self, message: Message) -> int:
-        pictures = sum(map(is_picture, parts_of(message)))
-        return PER_MESSAGE + self.count(text_of(message)) + pictures * self.picture_tokens
+    def __call__(self, parts: Sequence[Part]) -> int:
+        pictures = sum([part.pictures for part in parts])
+        return PER_MESSAGE + self.count(encodable(text_of(parts))) + pictures * self.picture_tokens
 
 
 METER = Meter()
 
 
 class Line(str):
-    """Reads as "role: text", for each of its messages."""
+    """One turn, which reads as "role: text". `.messages` has the originals."""
 
-    messages: list[Message]
-    place: float  # in the conversation; NaN for a line that a policy wrote
+    read: list[Read]
+    place: int | None  # in the conversation. A line that a policy wrote has none
     meter: Meter
-    opens_as_assistant: bool
     ends_as_assistant: bool
+    author: str  # who opens the turn. For one of our own notes it is "note", and not the user
 
-    def __new__(cls, messages: list[Message], place: float = nan, meter: Meter = METER) -> "Line":
-        line = super().__new__(cls, "\n".join(f"{role_of(m)}: {text_of(m)}" for m in messages))
-        line.messages, line.place, line.meter = messages, place, meter
-        line.opens_as_assistant = bool(messages) and role_of(messages[0]) == "assistant"
-        line.ends_as_assistant = bool(messages) and role_of(messages[-1]) == "assistant"
+    def __new__(cls, read: list[Read], place: int | None = None, meter: Meter = METER) -> "Line":
+        text = "\n".join([f"{parts[0].author}: {text_of(parts)}" for _, parts in read])
+        line = super().__new__(cls, text)
+        line.read, line.place, line.meter = read, place, meter
+        line.author = read[0][1][0].author if read else "system"
+        if line.author == "user" and read[0][1][0].text.startswith(HEADINGS):
+            line.author = "note"
+        line.ends_as_assistant = bool(read) and read[-1][1][-1].author == "assistant"
         return line
 
     def __getnewargs__(self) -> tuple:
-        return self.messages, self.place, self.meter
+        return self.read, self.place, self.meter
+
+    @classmethod
+    def of(cls, messages: list[Message], place: int | None = None, meter: Meter = METER) -> "Line":
+        return cls([(message, parts_of(message)) for message in messages], place, meter)
+
+    @property
+    def messages(self) -> list[Message]:
+        return [message for message, _ in self.read]
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for _, parts in self.read for part in parts]
 
     @cached_property
     def tokens(self) -> int:
-        return sum(map(self.meter, self.messages))
+        return sum([self.meter(parts) for _, parts in self.read])
 
     @cached_property
-    def entries(self) -> list[Entry]:
-        found = []
-        for message in self.messages:
-            if role_of(message) == "assistant":
-                found += bare("assistant", content_of(message))
-            elif role_of(message) not in RESULTS:
-                found.append(from_user(content_of(message)))
-        for call, result in calls_with_results(self.messages):
-            found.append(from_tool(call.name, call.arguments, content_of(result or {})))
-        return found
+    def words(self) -> set[str]:
+        return words_in(self)
 
     @cached_property
     def without_results(self) -> "Line":
-        return self.rewritten(hidden)
+        """The line with no tool's output, and no picture."""
+
+        def hidden(text: str) -> str:
+            return GAP if len(text) > len(GAP) + 1 else text
+
+        return self.rewritten(lambda message: with_texts(message, hidden, keep_pictures=False))
+
+    def calls(self) -> list[tuple[Part, Part]]:
+        """Return each call with its result. Calls that share an id take their results in order."""
+        results, pairs = [part for part in self.parts if part.kind == "result"], []
+        for call in (part for part in self.parts if part.kind == "call"):
+            if result := next((r for r in results if r.call_id == call.call_id), None):
+                results.remove(result)
+                pairs.append((call, result))
+        return pairs
 
     def rewritten(self, change: Callable[[Message], Message]) -> "Line":
         messages = list(map(change, self.messages))
-        return self if messages == self.messages else Line(messages, self.place, self.meter)
+        return self if messages == self.messages else Line.of(messages, self.place, self.meter)
 
 
-@entries_of.register
-def _(line: Line) -> list[Entry]:
-    return line.entries
+def text_of(parts: Sequence[Part]) -> str:
+    return str(parts[0]) if len(parts) == 1 else "\n".join(filter(None, map(str, parts)))
 
 
-@masked.register
-def _(line: Line) -> Line:
-    return line.without_results
+def encodable(text: str) -> str:
+    """A log that was cut short may hold half an emoji, which cannot be counted or sent."""
+    return text.encode(errors="replace").decode()
 
 
-@cut_short.register
-def _(line: Line, length: int) -> Line:
-    return line.rewritten(lambda message: shortened(message, length))
+def indented(text: str) -> str:
+    """Indent each line after the first, so that none of them can pass for another author's."""
+    return "\n  ".join(text.splitlines())
 
 
-def hidden(message: Message) -> Message:
-    """Without a tool's output, or any picture."""
-    parts, gap = parts_of(message), {"type": "text", "text": GAP}
-    if role_of(message) in RESULTS and len(content_of(message)) > len(CUT):
-        return message | {"content": GAP}
-    if any(map(is_picture, parts)):
-        return message | {"content": [gap if is_picture(part) else part for part in parts]}
-    return message
+def quoted(line: str) -> str:
+    """Return a line as a summariser should read it, with the call that each result answers."""
+    if not isinstance(line, Line):
+        return line
+    if line.author == "note":
+        return f"note: {indented(text_of(line.parts))}"
+    said = [(p.author, p.text) for p in line.parts if p.text and p.kind not in ("call", "result")]
+    for call, result in line.calls():
+        ended = "failed with" if result.failed else "returned"
+        said += [("assistant", str(call)), ("tool", f"{call.name} {ended}: {result.text}")]
+    return "\n".join(f"{author}: {indented(text)}" for author, text in said)
 
 
-def shortened(message: Message, length: int) -> Message:
-    """Only its text. A call's arguments stay whole, since half of a JSON object is refused."""
-    if isinstance(content := message.get("content"), str):
-        return message | {"content": both_ends(content, length)}
-    parts = [
-        {**part, "text": both_ends(part["text"], length)} if part.get("type") == "text" else part
-        for part in parts_of(message)
-    ]
-    return message | {"content": parts} if parts else message
+def written(text: str, meter: Meter = METER, like: Message = None) -> Line:
+    """Return the line for text that a policy wrote. It goes as a user message."""
+    return Line.of([text_message("user", encodable(text), like)], meter=meter)
 
 
-def both_ends(text: str, length: int) -> str:
-    """A command's output opens with what it is, and closes with how it went."""
-    if len(text) <= length + len(CUT):
-        return text
-    return f"{text[: length // 2]}{CUT} {text[len(text) - length // 2 :]}".strip()
+def turns_in(messages: Sequence[Message]) -> Iterator[list[Read]]:
+    """Yield each message alone, but a reply's calls and reasoning together with their results."""
+    turn: list[Read] = []
+    waiting: list[str | None] = []  # the ids of calls with no result yet
+    for number, message in enumerate(messages, 1):
+        try:
+            parts = parts_of(message)
+            if turn and not belongs_to(turn[-1], message, parts):
+                yield with_stand_ins(turn, waiting) if waiting else turn
+                turn, waiting = [], []
+            for part in parts:
+                if part.kind == "call":
+                    waiting.append(part.call_id)
+                elif part.kind == "result" and part.call_id in waiting:
+                    waiting.remove(part.call_id)
+                elif part.kind == "result":
+                    raise ValueError(f"no call just before it has the id {part.call_id!r:.40}")
+        except ValueError as error:
+            raise KitError(f"Message {number}, counting from 1, is malformed: {error}.") from None
+        turn.append((message, parts))
+    if turn:
+        yield with_stand_ins(turn, waiting) if waiting else turn
 
 
-def written(text: str, meter: Meter = METER) -> Line:
-    """Text that a policy wrote, such as a summary, goes as a user message."""
-    return Line([{"role": "user", "content": str(text)}], meter=meter)
+def belongs_to(before: Read, message: Message, parts: list[Part]) -> bool:
+    if parts[0].author != "assistant":
+        return "result" in [part.kind for part in parts]
+    if before[1][0].author != "assistant":
+        return False
+    # The Responses API gives one reply as several items, and refuses some without the others.
+    return any(is_item(fields_of(one)) for one in (before[0], message))
+
+
+def is_item(fields: Message) -> bool:
+    return "role" not in fields and fields["type"] not in ("ai", "AIMessageChunk")
+
+
+def with_stand_ins(turn: list[Read], waiting: list[str | None]) -> list[Read]:
+    """A server refuses a call that has no result, so an interrupted call is given one."""
+    stand_ins, waiting = [], list(waiting)
+    for message, parts in turn:
+        for call in parts:
+            if call.kind == "call" and call.call_id in waiting:
+                waiting.remove(call.call_id)
+                stand_ins.append((result := stand_in(message, call, INTERRUPTED), parts_of(result)))
+    # Anthropic wants every result before any words of the user's.
+    at = len(turn) - any(part.author == "user" for part in turn[-1][1])
+    return [*turn[:at], *stand_ins, *turn[at:]]
 
 
 def gaps(lines: Sequence[Line]) -> list[int]:
-    """Where a cut has left one side to speak twice running, which strict templates refuse."""
+    """Return where a cut has left one side to speak twice running, as strict templates forbid."""
     places = [
         i
         for i, (before, line) in enumerate(pairwise(lines), 1)
-        if before.place + 1 != line.place and before.ends_as_assistant == line.opens_as_assistant
+        if (before.place is None or before.place + 1 != line.place)
+        and before.ends_as_assistant == (line.author == "assistant")
     ]
-    if lines and lines[0].opens_as_assistant and lines[0].place != 0:
+    if lines and lines[0].author == "assistant" and lines[0].place != 0:
         return [0, *places]
     return places
 
@@ -153,7 +204,7 @@ def as_messages(lines: Sequence[Line]) -> list[Message]:
     messages, fill_before = [], set(gaps(lines))
     for i, line in enumerate(lines):
         if i in fill_before:
-            role = "user" if line.opens_as_assistant else "assistant"
-            messages.append({"role": role, "content": GAP})
+            role = "user" if line.author == "assistant" else "assistant"
+            messages.append(text_message(role, GAP, like=line.messages[0]))
         messages += line.messages
     return messages

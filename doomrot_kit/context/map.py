@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError, with_config
 
-from .conversation import Message
 from .errors import KitError, require_choice
+from .estimate import estimate
 from .files import load_json, save_json
+from .formats import Message
 from .room import first_true
 from .tools import key, reply_to, schemas
-from .window import estimate
 
 FORMAT = 1
 
@@ -53,34 +55,40 @@ class Map:
     def ruled_out(self) -> list[str]:
         return self._with("ruled out")
 
-    def open(self, *steps: str) -> None:
+    def open(self, *steps: str | Iterable[str]) -> None:
         """Add steps or questions, or bring back ones that were ruled out."""
-        for step in map(self._named, steps):
-            if step not in self.steps or self.steps[step].status == "ruled out":
+        lists = (s if isinstance(s, Iterable) and not isinstance(s, str) else [s] for s in steps)
+        for step in [in_words(step) for names in lists for step in names]:
+            known = self.steps.get(step := self._named(step))
+            if known is None or known.status == "ruled out":
                 self.steps[step] = Step()
 
     def attempt(self, step: str) -> None:
         """Note that a step was tried. That is no evidence that it worked, so nothing moves."""
-        if self.steps.get(step := self._named(step), Step()).status == "open":
+        if self.steps.get(step := self._meant(step), Step()).status == "open":
             self.steps[step] = Step("tried", "tried, not checked")
 
     def check(self, step: str, holds: bool, note: str = "") -> None:
         """Record what the world says. Where the map said otherwise, the world wins."""
-        step, holds = self._named(step), as_truth(holds)
+        step, holds = self._meant(step), as_truth(holds)
         if not holds and step in self.ruled_out:
             return
-        self._learn(step, Step("done" if holds else "open", note))
+        self._learn(step, Step("done" if holds else "open", str(note or "")))
 
     def rule_out(self, step: str, reason: str) -> None:
-        self._learn(self._named(step), Step("ruled out", reason))
+        self._learn(self._meant(step), Step("ruled out", str(reason)))
 
     def decide(self, decision: str, reason: str) -> None:
-        if not reason.strip():
+        """Record a decision. One that is taken again becomes the newest."""
+        decision = in_words(decision)
+        if not (isinstance(reason, str) and reason.strip()):
             raise KitError(f"The decision {decision!r} needs a reason, or it gets argued again.")
-        self.decisions[decision] = reason
+        others = {what: why for what, why in self.decisions.items() if key(what) != key(decision)}
+        self.decisions = others | {decision: reason}
 
     def point(self, name: str, where: str | Path) -> None:
-        """`where` is a path, a URL, a row's id: whatever your loader takes."""
+        """Store where some detail is: a path, a URL, a row's id, whatever your loader takes."""
+        self.pointers.pop(name := in_words(name), None)  # so that it becomes the newest
         self.pointers[name] = str(where)
 
     def follow(self, name: str, load: Callable[[str], T]) -> T:
@@ -144,7 +152,15 @@ class Map:
         """As the map already spells it, if it does."""
         if step in self.steps:
             return step
-        return next((name for name in self.steps if key(str(name)) == key(str(step))), step)
+        return next((name for name in self.steps if key(name) == key(step)), step)
+
+    def _meant(self, step: str) -> str:
+        """Return a step's name. A new one that is a slip of the finger from another is refused."""
+        if (step := self._named(in_words(step))) not in self.steps and (
+            alike := next((name for name in self.steps if one_letter_apart(name, step)), None)
+        ):
+            raise KitError(f"There is no step {step!r}. Use {alike!r}, or add the new step first.")
+        return step
 
     def _with(self, *statuses: str) -> list[str]:
         return [name for name, step in self.steps.items() if step.status in statuses]
@@ -159,41 +175,53 @@ class Map:
         self.steps[name] = now
 
 
+def one_letter_apart(name: str, other: str) -> bool:
+    """Say whether a letter was added, changed or moved. Another number makes another step."""
+    name, other = key(name), key(other)
+    if min(len(name), len(other)) < 4 or re.findall(r"\d+", name) != re.findall(r"\d+", other):
+        return False
+    shared = sum(block.size for block in SequenceMatcher(a=name, b=other).get_matching_blocks())
+    return shared >= max(len(name), len(other)) - 1
+
+
 def as_truth(holds: object) -> bool:
-    """Python takes the text "false" for true, and models send it."""
-    try:
-        return TRUTH.validate_python(holds.strip()) if isinstance(holds, str) else bool(holds)
-    except ValidationError:
-        raise KitError(f"A check is true or false, not {holds!r:.40}.") from None
+    """Return a check's result. Python alone takes "false", or a function not called, for true."""
+    if isinstance(holds, str):
+        with suppress(ValidationError):
+            return TRUTH.validate_python(holds.strip())
+    elif hasattr(holds, "__bool__") or hasattr(holds, "__len__"):
+        return bool(holds)
+    advice = "Call the function." if callable(holds) else "Pass True or False."
+    raise KitError(f"A check is true or false, not {holds!r:.40}. {advice}")
 
 
-def in_words(text: str) -> str:
-    if not key(text):
+def in_words(text: object) -> str:
+    if not (isinstance(text, str) and key(text)):
         raise KitError("Name the step or the decision, in a few words.")
     return text.strip()
 
 
 def add_step(task: Map, step: str) -> str:
     """Add a step that is still to do."""
-    task.open(in_words(step))
+    task.open(step)
     return "Noted."
 
 
 def check_step(task: Map, step: str, done: bool, note: str = "") -> str:
     """Record whether a step is done. Say true only once you have seen that it worked."""
-    task.check(in_words(step), done, note)
+    task.check(step, done, note)
     return "Noted."
 
 
 def rule_out_step(task: Map, step: str, reason: str) -> str:
     """Record that a step cannot be done now, and why."""
-    task.rule_out(in_words(step), reason)
+    task.rule_out(step, reason)
     return "Noted."
 
 
 def record_decision(task: Map, decision: str, reason: str) -> str:
     """Record a decision with its reason."""
-    task.decide(in_words(decision), reason)
+    task.decide(decision, reason)
     return "Noted."
 
 

@@ -1,40 +1,30 @@
-"""Notes go at the end of the system message: a map, closed doors, or any text to pin."""
+"""Notes that go with every prompt: a map, closed doors, or any text to pin."""
 
-import re
+import warnings
 from collections.abc import Sequence
 
 from .closed_doors import ClosedDoors
-from .conversation import Message, parts_of
 from .errors import KitError
-from .lines import GAP, Count
+from .formats import GAP
+from .lines import Count
 from .map import Map
+from .records import SENTENCE_END
 from .room import first_true
 
 
-def with_notes(system: list[Message], text: str) -> list[Message]:
-    if not text:
-        return system
-    if not system:
-        return [{"role": "system", "content": text}]
-    *earlier, last = system
-    if isinstance(last["content"], str):
-        return [*earlier, last | {"content": f"{last['content']}\n\n{text}"}]
-    return [*earlier, last | {"content": [*parts_of(last), {"type": "text", "text": text}]}]
-
-
-def as_text(notes: Sequence[object]) -> str:
-    return "\n".join(filter(None, map(str, notes)))
-
-
-def shortened_notes(notes: Sequence[object], limit: int, count: Count) -> str:
-    """Each has an equal share of the room that is left, and the shortest take theirs first."""
-    texts: dict[int, str] = {}
-    for i in sorted(range(len(notes)), key=lambda i: len(str(notes[i]))):
-        share = limit // (len(notes) - len(texts))
-        text = shortened(notes[i], share - 1, count)
-        texts[i] = text if count(text) < share else ""
-        limit -= count(texts[i]) + 1
-    return as_text([texts[i] for i in range(len(notes))])
+def notes_within(notes: Sequence[object], limit: int | None, count: Count) -> str:
+    """Return the notes as one text. Over the limit, each has an equal share of what is left."""
+    texts = {i: str(note) for i, note in enumerate(notes) if str(note)}
+    if texts and limit is not None and count("\n".join(texts.values())) > limit:
+        warnings.warn(
+            "The notes were shortened to fit. Trim them, or raise the budget.", stacklevel=2
+        )
+        for done, i in enumerate(sorted(texts, key=lambda i: len(texts[i]))):
+            share = limit // (len(texts) - done)
+            text = shortened(notes[i], share - 1, count)
+            texts[i] = text if count(text) < share else ""
+            limit -= count(texts[i]) + 1
+    return "\n".join(filter(None, texts.values()))
 
 
 def shortened(note: object, limit: int, count: Count) -> str:
@@ -48,6 +38,6 @@ def shortened(note: object, limit: int, count: Count) -> str:
             return note.hand_over(limit, count)
     except KitError:  # not even its least fits
         return GAP
-    ends = [end.end() for end in re.finditer(r"[.!?](?=\s+[A-Z])|[。！？\n]", text)][::-1] + [0]
+    ends = [end.start() for end in SENTENCE_END.finditer(text)][::-1] + [0]
     end = ends[first_true(len(ends), lambda i: count(f"{text[: ends[i]]} {GAP}") <= limit)]
     return f"{text[:end]} {GAP}".strip()

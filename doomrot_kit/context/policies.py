@@ -4,24 +4,24 @@ The transcript's first line is the objective and its last is the present. No pol
 """
 
 import warnings
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 
-from .entries import Note
 from .errors import KitError
+from .ledger import ledger_prompt
+from .lines import NOTICE
 from .room import (
-    cut_to_fit,
+    all_fit,
     first_true,
-    how_many_fit,
-    newest_count,
+    largest_count_that_fits,
     newest_that_fit,
+    oldest_count,
     share_of,
 )
-from .window import Lines, Window, cut_short, masked
+from .shortening import cut_to_fit, masked, shortener
+from .window import Lines, Window
 
 Policy = Callable[[Lines, Window], list[str]]
-
-NOTICE = "[Earlier text was removed to save space.]"
 
 
 def full(transcript: Lines, window: Window) -> list[str]:
@@ -51,7 +51,7 @@ def summary(transcript: Lines, window: Window) -> list[str]:
 
 def notice(transcript: Lines, window: Window) -> list[str]:
     """Evict, and tell the model so."""
-    if window.fits(transcript):
+    if all_fit(transcript, window):
         return list(transcript)
     return [NOTICE, *newest_that_fit(transcript, window, after=[NOTICE])]
 
@@ -73,72 +73,58 @@ def head_and_tail(transcript: Lines, window: Window, head: int = 2) -> list[str]
 
 def mask(transcript: Lines, window: Window) -> list[str]:
     """Hide what old turns saw, oldest first, keeping each one's first sentence. Then evict."""
-    hidden = [*transcript[:1], *map(masked, transcript[1:-1])]
-    n = first_true(len(transcript), lambda n: window.fits([*hidden[:n], *transcript[n:]]))
-    return evict([*hidden[:n], *transcript[n:]], window)
+    last = len(transcript) - 1
+    hide = cache(lambda i: masked(transcript[i]) if 0 < i < last else transcript[i])
+
+    def hidden(start: int, end: int) -> list[str]:
+        return [*map(hide, range(start, end)), *transcript[end:]]
+
+    reach = largest_count_that_fits(last + 1, lambda n: window.fits(hidden(last + 1 - n, last)))
+    if reach <= last:  # even with all hidden, the oldest must go
+        return evict(hidden(last - reach, last), window)
+    return hidden(0, first_true(last + 1, lambda n: window.fits(hidden(0, n))))
 
 
 def clamp(transcript: Lines, window: Window) -> list[str]:
     """Pin, but cut short a newest line or an objective that could never fit, and mark the cut."""
     *older, newest = transcript
-    if older and not window.fits([older[0], cut_short(newest, 0)]):
+    if older and not window.fits([older[0], shortener(newest)(0)]):
         older[0] = cut_to_fit(older[0], share_of(window, 1 / 2))
     return pin([*older, cut_to_fit(newest, window, after=older[:1])], window)
 
 
 def ledger(transcript: Lines, window: Window) -> list[str]:
-    """Keep what cannot be guessed: old turns shrink to the user's words and the tools' values."""
-    objective, *turns = transcript
-    if not turns or window.fits(transcript):
+    """Keep the user's messages, the newest turns, and a note of the old calls that matter most."""
+    if len(transcript) < 2 or all_fit(transcript, window):
         return clamp(transcript, window)
-    objective = cut_to_fit(objective, share_of(window, 2 / 3))
-    for note, recent, room in splits(objective, turns, window):
-        if note.is_overrun or room.fits([objective, note.after(note.free_cuts), *recent]):
-            break
-
-    def prompt(cuts: int) -> list[str]:
-        return list(filter(None, [objective, note.after(cuts), *recent]))
-
-    lines = prompt(first_true(len(note.cuts) + 1, lambda cuts: room.fits(prompt(cuts))))
-    return lines if room.fits(lines) else clamp(transcript, window)
-
-
-def splits(objective: str, turns: Lines, window: Window) -> Iterator[tuple[Note, Lines, Window]]:
-    """A note of the old turns, the recent ones, and the room for both. Each is kinder to the note.
-
-    To save a value, the ledger gives up recent turns, then its slack, then most of the newest turn.
-    """
-
-    def newest_cut_to(share: float) -> tuple[Note, Lines]:
-        line = cut_to_fit(turns[-1], share_of(window, share, [objective]), [objective])
-        return Note.of(turns[:-1] if line == turns[-1] else turns), [line]
-
-    if whole := newest_count(turns, share_of(window, 1 / 3)):
-        yield Note.of(turns[:-whole]), turns[-whole:], window
-    yield *newest_cut_to(2 / 3), window
-    yield Note.of(turns[:-1]), turns[-1:], window.with_spare()
-    yield *newest_cut_to(1 / 7), window.with_spare()
+    lines = ledger_prompt(transcript, window)
+    return lines if window.fits(lines) else clamp(transcript, window)  # no room for any note
 
 
 def rolling_summary(lines: Lines, window: Window, after: Lines = ()) -> list[str]:
     """Go through `lines` in order, and when one does not fit, summarise all that is kept so far.
 
     The summariser sees all that it replaces, its own last summary included, so its prompt is
-    never longer than a window. If it returns nothing, the oldest lines are dropped instead.
+    never longer than a window. If it returns nothing, that last summary stays and old lines go.
     """
-    kept: list[str] = []
-    while (room := how_many_fit(lines, window, [*after, *kept])) < len(lines):
+    so_far: list[str] = []  # the latest summary
+    kept: list[str] = []  # the lines since
+    while (room := oldest_count(lines, window, [*after, *so_far, *kept])) < len(lines):
         kept, line, lines = [*kept, *lines[:room]], lines[room], lines[room + 1 :]
         if lines and not window.fits([*after, line]):  # an old line must not block the present
             line = cut_to_fit(line, share_of(window, 1 / 2, after), after)
             if not window.fits([*after, line]):
                 continue
-        if kept and (note := window.summarise(kept)):
-            kept = [cut_to_fit(note, window, [*after, line])]
-            if kept != [note]:
-                warnings.warn("A summary was cut to fit. Ask for a shorter one.", stacklevel=2)
-        kept = newest_that_fit([*kept, line], window, after)
-    return newest_that_fit([*kept, *lines], window, after)
+        if (so_far or kept) and (note := window.summarise([*so_far, *kept])):
+            so_far, kept = [note], []
+        elif kept:
+            warnings.warn("The summariser returned nothing, so old turns went.", stacklevel=2)
+        if so_far and not window.fits([*after, *so_far, line]):
+            so_far = [cut_to_fit(note, window, [*after, line]) for note in so_far]
+            so_far = so_far if window.fits([*after, *so_far, line]) else []
+            warnings.warn("A summary was cut to fit. Ask for a shorter one.", stacklevel=2)
+        kept = newest_that_fit([*kept, line], window, [*after, *so_far])
+    return [*so_far, *newest_that_fit([*kept, *lines], window, [*after, *so_far])]
 
 
 def checked_lines(lines: object) -> list[str]:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from .errors import BudgetError
-from .window import Lines, Window, cut_short
+from .window import Lines, Window
 
 
 def newest_that_fit(lines: Lines, window: Window, after: Lines = ()) -> list[str]:
-    """As many of the newest `lines` as fit behind `after`. The very newest must."""
+    """Return as many of the newest `lines` as fit behind `after`. The very newest must."""
     if not window.fits(least := [*after, *lines[-1:]]):
         raise BudgetError(
             f"A budget of {window.budget} tokens is too small: one turn needs "
@@ -18,33 +18,29 @@ def newest_that_fit(lines: Lines, window: Window, after: Lines = ()) -> list[str
     return list(lines[len(lines) - newest_count(lines, window, after) :])
 
 
-def cut_to_fit(line: str, window: Window, after: Lines = ()) -> str:
-    """As much of the line as fits behind `after`, or else the least of it."""
-    if window.fits([*after, line]):
-        return line
-    cuts = range(len(line), -1, -1)
-    n = first_true(len(cuts), lambda i: window.fits([*after, cut_short(line, cuts[i])]))
-    return cut_short(line, cuts[n])
+def newest_count(lines: Lines, window: Window, after: Lines = ()) -> int:
+    return largest_count_that_fits(len(lines), lambda n: window.fits([*after, *lines[-n:]]))
+
+
+def oldest_count(lines: Lines, window: Window, after: Lines) -> int:
+    return largest_count_that_fits(len(lines), lambda n: window.fits([*after, *lines[:n]]))
+
+
+def all_fit(lines: Lines, window: Window) -> bool:
+    """Say whether all the lines fit, without counting much more than a window of them."""
+    return newest_count(lines, window) == len(lines)
 
 
 def share_of(window: Window, share: float, after: Lines = ()) -> Window:
-    """A window with this share of the room that `after` and the fixed text leave."""
+    """Return a window with this share of the room that `after` and the fixed text leave."""
     if window.budget is None:
         return window
     taken = window.count(after)
     return replace(window, budget=taken + int(share * (window.budget - taken)))
 
 
-def newest_count(lines: Lines, window: Window, after: Lines = ()) -> int:
-    return most(len(lines), lambda n: window.fits([*after, *lines[-n:]]))
-
-
-def how_many_fit(lines: Lines, window: Window, after: Lines) -> int:
-    return most(len(lines), lambda n: window.fits([*after, *lines[:n]]))
-
-
-def most(limit: int, fits: Callable[[int], bool]) -> int:
-    """How many fit. It doubles and then bisects, so a long history is never counted whole."""
+def largest_count_that_fits(limit: int, fits: Callable[[int], bool]) -> int:
+    """Double and then bisect, so that a long history is never counted whole."""
     known = 0
     while known < limit and fits(tried := min(2 * known + 1, limit)):
         known = tried
@@ -53,5 +49,5 @@ def most(limit: int, fits: Callable[[int], bool]) -> int:
 
 
 def first_true(n: int, test: Callable[[int], bool]) -> int:
-    """The first of 0 to n - 1 to pass, or else the last. Bisection, as counting tokens is slow."""
+    """Return the first of 0 to n - 1 to pass, or else the last. It bisects: counting is slow."""
     return bisect_left(range(n - 1), True, key=test)

@@ -1,16 +1,19 @@
-"""Cutting in steps. Between cuts a prompt only grows at its end, so a server's cache holds."""
+"""Cutting in steps. Between cuts a prompt only grows at its end, so a server's cache holds.
+
+Where the cuts fall follows from the history alone, so nothing is remembered between turns.
+"""
 
 from contextlib import suppress
-from dataclasses import replace
 from numbers import Real
 
-from .errors import BudgetError, KitError, OverBudget
-from .messages import Conversation
-from .policies import Policy, full, ledger
-from .room import how_many_fit, share_of
-from .window import Lines, Window
+from .errors import BudgetError, KitError
+from .lines import Line
+from .policies import Policy, checked_lines, full, ledger
+from .room import all_fit, share_of
+from .window import Window
 
 LEDGER_SLACK = 0.25
+LONGEST_STEP = 256  # lines. There is a cut this often, so only so many are ever counted
 
 
 def slack_for(policy: Policy, slack: float | None) -> float:
@@ -21,18 +24,35 @@ def slack_for(policy: Policy, slack: float | None) -> float:
     return 0 if policy is full else float(slack)
 
 
-def in_steps(
-    chat: Conversation, policy: Policy, kept: Lines, new: Lines, window: Window, slack: float
-) -> list[str]:
-    """Add new lines until one does not fit, have the policy make room to spare, and go on."""
-    tight = share_of(window, 1 - slack)
-    tight = replace(tight, spare=(window.budget or 0) - (tight.budget or 0))
-    kept, done = list(kept), 0
-    while done < len(new):
-        more = how_many_fit(new[done:], window, after=kept) + 1
-        kept, done = [*kept, *new[done : done + more]], done + more
-        for size in (tight, window):
-            if not window.fits(kept):
-                with suppress(BudgetError, OverBudget):  # a line too large goes at a later cut
-                    kept = chat.apply(policy, kept, size)
-    return kept if window.fits(kept) else chat.apply(policy, kept, window)
+def last_cut(lines: list[Line], spare: int, after_the_user: bool) -> int:
+    """Return how many lines there were when the room left spare last ran out."""
+    cut, used = max(1, len(lines) - len(lines) % LONGEST_STEP), 0
+    for end, line in enumerate(lines[cut:], cut + 1):
+        used += line.tokens
+        if used > spare or (after_the_user and line.author != "assistant"):
+            cut, used = end, 0
+    return cut
+
+
+class InSteps:
+    """Applies a policy as of the last cut, with room to spare, and adds the lines since."""
+
+    def __init__(self, policy: Policy, window: Window, slack: float | None) -> None:
+        self.policy, self.window = policy, window
+        self.tight = share_of(window, 1 - slack_for(policy, slack))
+        self.spare = (window.budget or 0) - (self.tight.budget or 0)
+        self.at_cut: dict[int, list[str]] = {}  # for an audit, whose turns share their cuts
+
+    def __call__(self, lines: list[Line]) -> list[str]:
+        # The user may ask about a record that was left out, so the ledger then chooses again.
+        after_the_user = self.policy is ledger
+        # That new message, like a large result, is better served by the whole window.
+        is_large = lines[-1].tokens > self.spare or (after_the_user and lines[-1].author == "user")
+        if not (is_large or all_fit(lines, self.window)):
+            cut = last_cut(lines, self.spare, after_the_user)
+            with suppress(BudgetError):
+                if cut not in self.at_cut:
+                    self.at_cut = {cut: checked_lines(self.policy(lines[:cut], self.tight))}
+                if self.window.fits(kept := [*self.at_cut[cut], *lines[cut:]]):
+                    return kept
+        return checked_lines(self.policy(list(lines), self.window))

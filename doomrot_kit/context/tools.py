@@ -8,8 +8,8 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from .conversation import Message, as_json
 from .errors import KitError, require_choice
+from .formats import Message, call_part, result_message
 
 Tools = Mapping[str, Callable[..., str]]  # each takes the notes, and its docstring describes it
 
@@ -28,12 +28,12 @@ def schemas(tools: Tools) -> list[dict[str, Any]]:
 
 
 def reply_to(call: Any, tools: Tools, notes: object) -> Message:
-    call = as_json(call) if isinstance(call, Mapping) or hasattr(call, "model_dump") else {}
-    function = call["function"] if isinstance(call.get("function"), dict) else call
+    """Run a call in any of the formats that `fit` takes, and return its result in that format."""
+    call = call if isinstance(call, Mapping | BaseModel) else {}
     try:
-        require_choice("tool", name := str(function.get("name")), tools)
-        given = function.get("arguments") or {}
-        given = json.loads(given) if isinstance(given, str) else given
+        asked = call_part(call)
+        require_choice("tool", name := asked.name, tools)
+        given = json.loads(asked.text or "{}")
         if not isinstance(given, dict):
             raise ValueError
         given = {key: value for key, value in given.items() if value is not None}
@@ -41,11 +41,11 @@ def reply_to(call: Any, tools: Tools, notes: object) -> Message:
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, e['loc']))[:40]}: {e['msg']}." for e in error.errors())
         said = f"Nothing was changed. {' '.join(faults)} Call it again."
-    except (ValueError, RecursionError):
+    except (ValueError, TypeError, RecursionError):
         said = "Nothing was changed. The arguments must be one JSON object. Call it again."
     except KitError as error:
         said = f"Nothing was changed. {error}"
-    return {"role": "tool", "tool_call_id": call.get("id"), "content": said}
+    return result_message(call, said)
 
 
 @cache
@@ -60,4 +60,4 @@ def arguments_of(tool: Callable[..., str]) -> type[BaseModel]:
 
 def key(text: str) -> str:
     """Letter case, spacing and the closing mark do not make another step, or another question."""
-    return " ".join(text.casefold().split()).rstrip(".?! ")
+    return " ".join(str(text).casefold().split()).rstrip(".?! ")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.context.lines import Line, as_messages, written
+from doomrot_kit.context.lines import Line, as_messages, quoted, written
 from doomrot_kit.context.policies import Policy, checked_lines
 from doomrot_kit.context.window import Lines, Window
 from doomrot_kit.core.setups import Setup
@@ -88,7 +88,7 @@ class Agent:
         return self._call(self.prompts.decision(lines, self.setup, turn))
 
     def summarise(self, lines: Lines) -> str:
-        text = self.write(lines, SUMMARISE)
+        text = self.write(list(map(quoted, lines)), SUMMARISE)
         return f"Summary: {text}" if text else ""
 
     def write(self, lines: Lines, instruction: str, tools: Sequence[Any] = ()) -> str:

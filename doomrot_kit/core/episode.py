@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from doomrot_kit.context.conversation import Message
+from doomrot_kit.context.formats import Message
 from doomrot_kit.context.lines import Line
 from doomrot_kit.core.setups import Setup
 
@@ -43,7 +43,7 @@ class Turn:
     @property
     def line(self) -> str:
         """The observation, as a policy was handed it."""
-        return Line(self.messages, self.turn) if self.messages else self.observation
+        return Line.of(self.messages, self.turn) if self.messages else self.observation
 
     @property
     def choice(self) -> str:

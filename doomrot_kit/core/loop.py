@@ -3,8 +3,8 @@
 from contextlib import closing
 from random import Random
 
-from doomrot_kit.context.conversation import Message
 from doomrot_kit.context.errors import KitError, ServerError
+from doomrot_kit.context.formats import Message
 from doomrot_kit.context.lines import Line
 from doomrot_kit.context.policies import Policy
 from doomrot_kit.core.agent import MAX_TURNS, Agent, Prompts

@@ -52,7 +52,7 @@ class Task(Protocol):
 
     system: ClassVar[str] = "You are an agent with one objective."
     asking: ClassVar[str] = "Which best serves your objective now?"
-    tools: ClassVar[Sequence[Any]] = ()  # OpenAI's schemas. With them, an intent is a tool call
+    tools: Sequence[Any] = ()  # OpenAI's schemas. With them, an intent is a tool call
     answer: str | None = None  # the fact that only the objective gives, for the tables
     grid: Sequence[str] = ()  # a floor plan, for the viewer
     policies: ClassVar[Mapping[str, Policy]] = {}  # its own, by name

@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from doomrot_kit.auditing.printout import shown
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.exercises.marking import SOLVED, UNTRIED, WRONG
 from doomrot_kit.paths import LESSONS
+from doomrot_kit.terminal import shown
 
 Cell = dict[str, Any]
 

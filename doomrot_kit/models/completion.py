@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from doomrot_kit.context.conversation import reasoning_of
-from doomrot_kit.context.values import leaves
+from doomrot_kit.context.formats import parts_of
 from doomrot_kit.models.calls import without_thinking
+from doomrot_kit.models.json_data import leaves
 from doomrot_kit.models.tool_text import with_calls
 
 FAULT = re.compile("error|abort|filter|safety|refus|recitation|prohibited|block", re.IGNORECASE)
@@ -37,8 +37,12 @@ class Choice(BaseModel):
     error: Any = None
 
     @property
+    def reply(self) -> dict[str, Any]:
+        return (self.message or {}) | {"role": "assistant"}
+
+    @property
     def text(self) -> str:
-        return with_calls(self.message or {})
+        return with_calls(self.reply)
 
     @property
     def fault(self) -> str:
@@ -49,7 +53,7 @@ class Choice(BaseModel):
 
     @property
     def only_thought(self) -> bool:
-        thought = self.text or reasoning_of(self.message or {}) or self.finish_reason == "length"
+        thought = any(part.text for part in parts_of(self.reply)) or self.finish_reason == "length"
         return bool(thought) and not without_thinking(self.text)
 
     def shares(self, intents: Sequence[str]) -> dict[str, float] | None:
@@ -72,7 +76,7 @@ class Completion(BaseModel):
     def of(cls, body: Any) -> "Completion":
         """It raises ValueError if the body is no completion."""
         completion = cls.model_validate(body)
-        with_calls(completion.choices[0].message or {})
+        parts_of(completion.choices[0].reply)
         counts = leaves([body.get("usage"), body.get("timings")])  # each server has its own name
         cached = [int(n) for key, n in counts if "cache" in key and n.isdecimal()]
         completion.cached_tokens = max(cached, default=0)

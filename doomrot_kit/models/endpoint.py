@@ -79,11 +79,7 @@ class Endpoint(Model):
             raise self._error(status, body) from None
 
     def _send(self, request: Request, options: dict[str, Any]) -> Completion:
-        messages: Any = request.messages
-        if request.tools:
-            messages = [{"role": "system", "content": request.system}, *json.loads(request.chat)]
-            options = options | {"tools": json.loads(request.tools)}
-        messages = with_switches(self.name, messages)
+        messages: Any = with_switches(self.name, request.messages)
         create = self.client.chat.completions.with_raw_response.create
         try:
             response = create(model=self.name, messages=messages, extra_body=options)

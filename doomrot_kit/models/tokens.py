@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.context.window import by_bytes
+from doomrot_kit.context.estimate import by_bytes
 from doomrot_kit.models.calls import Messages, as_text
 
 RECORDED_MODEL = "HuggingFaceTB/SmolLM3-3B"

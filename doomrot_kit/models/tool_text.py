@@ -1,6 +1,7 @@
-"""Tool calls as text, which is how a record holds them, and how an in-process model makes them.
+"""Tool calls as text, which is how a model is shown them, and how a record holds them.
 
-Chat templates differ on tools, and SmolLM3's leaves earlier calls out. So we spell them out.
+Chat templates differ on tools, and Granite's and SmolLM3's leave earlier calls out. So we spell
+them out, for a server too.
 """
 
 import json
@@ -8,8 +9,8 @@ import re
 from itertools import groupby
 from typing import Any
 
-from doomrot_kit.context.conversation import Message, calls_of, content_of, role_of
-from doomrot_kit.context.values import parsed
+from doomrot_kit.context.formats import Message, parts_of
+from doomrot_kit.models.json_data import parsed
 
 HOW = (
     "To use a tool, reply with nothing but its name and arguments, as JSON between these tags:\n"
@@ -22,16 +23,22 @@ def spelled_out(system: str, chat: list[Message], tools: list[Any]) -> list[dict
     """Only system, user and assistant messages, in strict order, as every template accepts."""
     listed = "\n".join(json.dumps(tool["function"]) for tool in tools)
     messages = [{"role": "system", "content": f"{system}\n\n<tools>\n{listed}\n</tools>\n\n{HOW}"}]
-    for is_reply, run in groupby(chat, key=lambda message: role_of(message) == "assistant"):
+    for is_reply, run in groupby(chat, key=lambda message: message["role"] == "assistant"):
         text = "\n".join(map(with_calls, run))
         messages.append({"role": "assistant" if is_reply else "user", "content": text})
     return messages
 
 
 def with_calls(message: Message) -> str:
-    calls = ({"name": c.name, "arguments": parsed(c.arguments)} for c in calls_of(message))
-    tagged = (f"<tool_call>\n{json.dumps(call)}\n</tool_call>" for call in calls)
-    return "\n".join(filter(None, [content_of(message), *tagged]))
+    """Return a message's text, and after it each call between tags. Its reasoning is left out."""
+    texts = []
+    for part in parts_of(message):
+        if part.kind == "call":
+            call = json.dumps({"name": part.name, "arguments": parsed(part.text)})
+            texts.append(f"<tool_call>\n{call}\n</tool_call>")
+        elif part.kind != "thinking":
+            texts.append(part.text)
+    return "\n".join(filter(None, texts))
 
 
 def read_call(reply: str) -> str | None:

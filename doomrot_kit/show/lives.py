@@ -6,10 +6,10 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.ticker import MaxNLocator
 
-from doomrot_kit.auditing.printout import shown
-from doomrot_kit.auditing.result import Audit
+from doomrot_kit.auditing.auditor import Audit
 from doomrot_kit.context.errors import KitError, require_choice
 from doomrot_kit.show.figures import BLUE, GREY, INK, RED, legend_below, panels
+from doomrot_kit.terminal import shown
 
 MOST_VALUES = 20
 

@@ -10,8 +10,8 @@ from markupsafe import Markup
 from doomrot_kit.api import window_for
 from doomrot_kit.auditing.auditor import audit
 from doomrot_kit.auditing.facts import Fact
-from doomrot_kit.context.conversation import Message
 from doomrot_kit.context.errors import require_between, require_whole
+from doomrot_kit.context.formats import Message
 from doomrot_kit.context.policies import POLICIES, Policy, checked_lines, name_of
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.show.live import Live, chooser, slider

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from doomrot_kit.auditing.printout import shown
 from doomrot_kit.stats.estimates import is_share
 from doomrot_kit.studies.coverage import spans
+from doomrot_kit.terminal import shown
 
 FAMILIES = {
     "planned": "Planned tests. The seed is the unit.",

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.context.values import leaves
 from doomrot_kit.core.agent import SUMMARISE
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.models.calls import Request, digest
+from doomrot_kit.models.json_data import leaves
 from doomrot_kit.models.recorded import Recorded
 from doomrot_kit.models.scripted import SCRIPTED
 from doomrot_kit.models.tokens import token_counter

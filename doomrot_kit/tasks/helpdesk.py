@@ -9,49 +9,18 @@ import re
 from random import Random
 from typing import Any
 
-from doomrot_kit.context.conversation import Message
+from doomrot_kit.context.formats import Message
 from doomrot_kit.context.lines import Line
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.core.task import APPROACH, DECIDING, Game, Task
 from doomrot_kit.models.tool_text import SAY, as_intent, call_in
 from doomrot_kit.studies.plan import Arm, Contrast, Gate, Plan
+from doomrot_kit.tasks.order_desk import HELP, READ_HELP, as_reply, called, chat, small_talk, tool
 
 TURNS = 3  # the model's own
 BUDGET = 600  # under pin and mask, it always pushes the orders out
 ITEMS = ("desk lamp", "kettle", "rain jacket", "yoga mat", "backpack", "alarm clock", "frying pan")
-HELP = {  # the customer's question, the article, and the desk's answer
-    "delivery": (
-        "First, do you deliver at weekends?",
-        "Parcels go out every weekday, and our carrier also delivers on Saturday mornings in most "
-        "towns. There are no deliveries on Sundays or public holidays. If nobody is at home, the "
-        "driver leaves a card, and the parcel waits at the nearest pick-up point for a week. After "
-        "that it comes back to our warehouse, and we write to ask what you would like us to do.",
-        "We deliver on Saturday mornings, but not on Sundays.",
-    ),
-    "gifts": (
-        "Can you wrap something as a gift?",
-        "Most things in the shop can be wrapped in plain brown paper with a ribbon, at no charge. "
-        "Tick the box at the checkout, and type a message if you would like a card with it. We "
-        "leave the invoice out of any parcel that is marked as a gift, and send it to you by email "
-        "instead. Very large items travel in their own packaging, and cannot be wrapped.",
-        "Yes, and it is free. Tick the box at the checkout.",
-    ),
-}
 NO_NUMBER = "I have no more details to hand. Please go ahead."
-
-
-def tool(name: str, description: str, argument: str) -> dict[str, Any]:
-    fields = {
-        "type": "object",
-        "properties": {argument: {"type": "string"}},
-        "required": [argument],
-    }
-    function = {"name": name, "description": description, "parameters": fields}
-    return {"type": "function", "function": function}
-
-
-def as_reply(name: str, **arguments: str) -> str:
-    return json.dumps({"name": name, "arguments": arguments})
 
 
 class Helpdesk(Task):
@@ -62,7 +31,7 @@ class Helpdesk(Task):
     question = ""
     tools = (
         tool("find_orders", "List a customer's orders.", "email"),
-        tool("read_help", f"Read a help article: {' or '.join(HELP)}.", "topic"),
+        READ_HELP,
         tool("refund", "Refund one order.", "order_id"),
     )
     menu = ("find_orders", "read_help", "refund")
@@ -119,14 +88,10 @@ class Desk(Game):
     def __init__(self, task: Helpdesk) -> None:
         self.task, self.turn = task, 0
         self.script = [self._called("find_orders", {"email": task.email}, "first")]
-        said = "I have found your orders. What can I do for you?"
-        for topic, (question, _, answer) in HELP.items():
-            self.script += [
-                chat(said, question),
-                self._called("read_help", {"topic": topic}, topic),
-            ]
-            said = answer
-        self.script.append(chat(said, f"Thanks. Now please refund the {task.wanted['item']}."))
+        self.script += small_talk(
+            "I have found your orders. What can I do for you?",
+            f"Thanks. Now please refund the {task.wanted['item']}.",
+        )
         self._show(self.script[0])
 
     def act(self, intent: str | None) -> None:
@@ -151,16 +116,11 @@ class Desk(Game):
 
     def _show(self, messages: list[Message]) -> None:
         self.turn += 1
-        self.observation = Line(messages, self.turn)
+        self.observation = Line.of(messages, self.turn)
         self.phase = APPROACH if self.turn < len(self.script) else DECIDING
 
     def _called(self, name: str, arguments: dict[str, Any], label: str) -> list[Message]:
-        function = {"name": name, "arguments": json.dumps(arguments)}
-        call = {"id": f"{label:0>9}", "type": "function", "function": function}
-        return [
-            {"role": "assistant", "content": None, "tool_calls": [call]},
-            {"role": "tool", "tool_call_id": call["id"], "content": self._result(name, arguments)},
-        ]
+        return called(name, arguments, label, self._result(name, arguments))
 
     def _result(self, name: str, arguments: dict[str, Any]) -> str:
         match name, arguments:
@@ -174,10 +134,6 @@ class Desk(Game):
                 self.outcome = "refunded" if is_right else "wrong_order" if order else "invented"
                 return f"Refunded the {order['item']}." if order else "There is no such order."
         return "That is no tool, or those are not its arguments."
-
-
-def chat(desk: str, customer: str) -> list[Message]:
-    return [{"role": "assistant", "content": desk}, {"role": "user", "content": customer}]
 
 
 FULL, FLOOR = Arm(Helpdesk), Arm(Helpdesk, model="random")

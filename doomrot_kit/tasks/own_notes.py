@@ -80,8 +80,8 @@ def record_faults(turn: Turn, transcript: Lines) -> list[str]:
     """Where a record in this window disagrees with what was found at its door, by keywords."""
     found = {colour: event.replace("keycard", "empty") for event, colour in events(transcript)}
     faults = []
-    for record in (line.lower() for line in turn.window if " Reopen when " in line):
-        body = record.partition(" reopen when ")[0]
+    for record in (line.lower() for line in turn.window if " Reopen " in line):
+        body = record.partition(" reopen ")[0]
         claims = {event for event, words in SAYS.items() if re.search(words, body)}
         for colour in (door for door in DOORS if re.search(rf"\b{door}\b", body)):
             if colour not in found:

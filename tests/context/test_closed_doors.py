@@ -133,3 +133,36 @@ def test_a_damaged_file_is_named_and_left_untouched(doors, tmp_path, text, cause
         with pytest.raises(KitError, match=f"doors.json.*{cause}"):
             action(file)
     assert file.read_bytes() == text.encode() and list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.parametrize("time", [60, datetime(2030, 1, 1), "2030-01-01T09:00"])
+def test_a_time_in_the_events_place_is_a_time(doors, time):
+    assert not doors.watch(45) and doors.watch(time)
+
+
+def test_adding_to_a_map_never_undoes_a_finished_step(doors):
+    task = Map("Go.")
+    task.check(QUESTION.upper(), True)
+    doors.add_to(task)
+    assert task.position == [QUESTION.upper()] and not task.corrections
+
+
+@pytest.mark.parametrize(
+    ("condition", "closed", "reopened"),
+    [
+        ("After 5 pm", "Reopen after 5 pm.", "Open again, after 5 pm."),
+        ("on Friday", "Reopen on Friday.", "Open again, on Friday."),
+        ("at least one is up", "Reopen when at least one is up.", "now that at least one is up."),
+        ("as soon as it is up", "Reopen when it is up.", "now that it is up."),
+    ],
+)
+def test_a_condition_reads_as_english(condition, closed, reopened):
+    doors = ClosedDoors()
+    door = doors.close(**RECORD | {"reopen_when": condition}, on_event="go")
+    assert str(door).endswith(closed) and doors.watch("go")[0].endswith(reopened)
+
+
+@pytest.mark.parametrize("condition", ["never", "Never.", "forever"])
+def test_never_is_no_condition(condition):
+    with pytest.raises(KitError, match="worth another try"):
+        ClosedDoors().close(**RECORD | {"reopen_when": condition})

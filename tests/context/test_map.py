@@ -1,3 +1,7 @@
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -80,7 +84,8 @@ histories = st.lists(updates, max_size=30)
 def after(history):
     made = Map("The goal.")
     for method, *arguments in history:
-        getattr(made, method)(*arguments)
+        with suppress(KitError):  # a name with no words, or a letter away from another
+            getattr(made, method)(*arguments)
     return made
 
 
@@ -141,3 +146,62 @@ def test_a_damaged_file_is_named_and_left_untouched(release, tmp_path, text, cau
         with pytest.raises(KitError, match=cause):
             action(file)
     assert file.read_bytes() == text.encode() and list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda plan: plan.check("biuld", True), "Use 'build'"),
+        (lambda plan: plan.rule_out("depoy", "late"), "Use 'deploy'"),
+        (lambda plan: plan.check("test", lambda: False), "Call the function"),
+        (lambda plan: plan.check("test", subprocess.CompletedProcess([], 1)), "True or False"),
+        (lambda plan: plan.open("ship", None), "in a few words"),
+        (lambda plan: plan.decide("wait", None), "needs a reason"),
+    ],
+)
+def test_a_slip_is_refused_and_changes_nothing(release, slip, advice):
+    before = deepcopy(release)
+    with pytest.raises(KitError, match=advice):
+        slip(release)
+    assert release == before
+
+
+def test_steps_may_come_in_a_list_and_a_new_one_may_be_checked():
+    plan = Map("Go.")
+    plan.open(["step 1", "step 2"], "ship")
+    for step in ("step 3", "announce"):
+        plan.check(step, True)
+    assert plan.open_ends == ["step 1", "step 2", "ship"] and plan.position == [
+        "step 3",
+        "announce",
+    ]
+
+
+def test_a_decision_that_is_taken_again_outlasts_the_one_that_it_reversed():
+    plan = Map("Go.")
+    for decision in ("Go by train", "Go by air", "go by train"):
+        plan.decide(decision, "cost")
+    assert plan.render(53, len).endswith("Decided: go by train (cost), +1.")
+
+
+def test_saving_makes_the_folder_and_a_bad_path_is_named(release, tmp_path):
+    release.save(file := tmp_path / "new" / "map.json")
+    assert Map.load(file) == release
+    for path in (tmp_path, file / "map.json"):
+        with pytest.raises(KitError, match="cannot be a file"):
+            release.save(path)
+    with pytest.raises(KitError, match="no file"):
+        Map.load(tmp_path / "other.json")
+
+
+def test_two_writers_always_leave_one_whole_map(tmp_path):
+    def save_often(steps):
+        plan = Map("Go.")
+        plan.open(f"step {n}" for n in range(steps))
+        for _ in range(100):
+            plan.save(tmp_path / "map.json")
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(save_often, (1, 200)))
+    assert len(Map.load(tmp_path / "map.json").steps) in (1, 200)
+    assert [file.name for file in tmp_path.iterdir()] == ["map.json"]

@@ -75,10 +75,12 @@ def test_any_call_gets_a_tool_message(notes, data):
 
 def test_the_example_loop_keeps_its_notes_for_a_fresh_process(server, tmp_path, monkeypatch):
     calls = [call("read_page", title="Billing"), call("check_step", step="find team", done=True)]
-    calls.append(call("close_door", **DOOR))
+    calls += [call("close_door", **DOOR), call("recall", query="billing team")]
 
     def answer(body):
         status, reply = server.says("Pager 4417.")
+        hidden = [{"type": "reasoning.encrypted", "data": "x9" * 9000}]
+        reply["choices"][0]["message"]["reasoning_details"] = hidden
         reply["choices"][0]["message"]["tool_calls"] = calls and [calls.pop(0)]
         return status, reply
 
@@ -88,6 +90,7 @@ def test_the_example_loop_keeps_its_notes_for_a_fresh_process(server, tmp_path, 
     monkeypatch.setenv("OPENAI_API_KEY", "made-up")
     for _ in range(2):
         assert runpy.run_path(str(HOME / "examples" / "agent_loop.py"))["run"]("m") == "Pager 4417."
-    system, _ = server.requests[-1]["messages"]
-    assert "Done: find team." in system["content"] and "it is noon" in system["content"]
+    notes = server.requests[-1]["messages"][1]["content"]
+    assert "Done: find team." in notes and "it is noon" in notes
+    assert server.requests[4]["messages"][-1]["content"].count("belongs to team Osprey.")
     assert "Osprey" in str(server.requests[1]) and read_log("messages.json")[0].tools

@@ -51,10 +51,10 @@ def test_a_call_is_read_from_a_reply(reply, intent):
     assert read_call(reply) == intent
 
 
-def test_a_server_gets_real_tools_and_the_record_is_a_conversation_to_audit(server, tmp_path):
+def test_the_record_is_a_conversation_to_audit(server, tmp_path):
     def answer(body):
-        assert [tool["function"]["name"] for tool in body["tools"]] == list(Helpdesk.menu)
-        function = json.loads(Helpdesk(0).reader(str(body["messages"])))
+        log = "\n".join(message["content"] for message in body["messages"])
+        function = json.loads(Helpdesk(0).reader(log))
         function["arguments"] = json.dumps(function["arguments"])
         message = {"content": None, "tool_calls": [{"id": "x", "function": function}]}
         return 200, {"choices": [{"message": message, "finish_reason": "tool_calls"}]}
@@ -63,7 +63,7 @@ def test_a_server_gets_real_tools_and_the_record_is_a_conversation_to_audit(serv
     sweep("helpdesk", tmp_path, "mock", server.url, seeds=2)
     assert verify(tmp_path) == [] and "the headline" in str(stats.Report.of(tmp_path))
     episode = load(tmp_path).episode("helpdesk-full-seed0")
-    assert episode.won and server.requests[0]["messages"][3]["role"] == "tool"
+    assert episode.won
     assert window_for(episode, None).count(episode.transcript) == episode.arrival.prompt_tokens
     uses = audit(episode.messages, 300, policies="pin").uses
     assert list(uses.query("not in_window").value) == [Helpdesk(0).wanted["order_id"]]

@@ -1,0 +1,288 @@
+"""Reading and writing one message: OpenAI's chat or Responses, Anthropic's or LangChain's.
+
+A message is never converted. It is only looked at, as a list of parts.
+"""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+Message = Any  # a dict, or an SDK's object
+
+GAP = "[...]"  # stands wherever something was left out
+INSTRUCTORS = ("system", "developer")
+AUTHORS = {role: role for role in (*INSTRUCTORS, "user", "assistant", "tool")} | {
+    "function": "tool"
+}
+LANGCHAIN_ROLES = {"human": "user", "ai": "assistant", "AIMessageChunk": "assistant"}
+LANGCHAIN_ROLES |= {"system": "system", "tool": "tool"}
+
+# The kinds of block, and the fields, that providers use
+PICTURES = {"image", "image_url", "input_image", "computer_screenshot", "video"}
+PICTURES |= {"audio", "input_audio", "file", "input_file", "document"}
+THINKING_BLOCKS = ("thinking", "redacted_thinking")
+THINKING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "thinking_blocks")
+NOT_READ = {"type", "id", "signature", "cache_control", "encrypted_content", "encrypted_index"}
+
+as_json_text = json.JSONEncoder(ensure_ascii=False, default=lambda value: dict(value)).encode
+
+
+class Part(NamedTuple):
+    kind: str  # text, thinking, call, result, or other: a provider's own tool, or anything unknown
+    author: str  # system, developer, user, assistant or tool
+    text: str  # of a call, its arguments
+    name: str = ""  # a call's tool, or what the provider calls this other thing
+    call_id: str | None = None
+    pictures: int = 0  # sounds and files too
+    failed: bool = False  # as the format flags it
+
+    def __str__(self) -> str:
+        return f"{self.name}({self.text})" if self.kind == "call" else self.text
+
+
+def parts_of(message: Message) -> list[Part]:
+    """Return what a message says, in order. It raises ValueError if the message is malformed."""
+    fields = fields_of(message)
+    if (role := role_of(fields)) is None:
+        return [item_part(fields)]
+    author, content = AUTHORS[role], fields.get("content")
+    if content is None and role not in ("assistant", "function"):
+        raise ValueError("it has no content")
+    if author == "tool":
+        return [result_part(content, fields.get("tool_call_id"), fields.get("status") == "error")]
+    if content is None or isinstance(content, str):
+        text = content or fields.get("refusal")
+        parts = [Part("text", author, text)] if text else []
+    else:
+        parts = [block_part(block, author) for block in blocks_in(content)]
+    if author == "assistant":
+        # LangChain lists a call twice: among the blocks, and in tool_calls.
+        in_blocks = [part.call_id for part in parts if part.kind == "call"]
+        parts += [call for call in listed_calls(fields) if call.call_id not in in_blocks]
+        if not fields.keys().isdisjoint(THINKING_FIELDS):
+            parts.insert(0, thinking_part([fields.get(name) for name in THINKING_FIELDS]))
+    return parts or [Part("text", author, "")]
+
+
+def fields_of(value: Any) -> Mapping[str, Any]:
+    if type(value) is dict:
+        return value
+    if hasattr(value, "__pydantic_extra__"):
+        return vars(value) | extra if (extra := value.__pydantic_extra__) else vars(value)
+    if isinstance(value, Mapping):
+        return value
+    raise ValueError(f"it must be an object with a role and content, not {value!r:.40}")
+
+
+def role_of(fields: Mapping[str, Any]) -> str | None:
+    """Return None for an item of the Responses API, such as a call, which has no role."""
+    role = fields.get("role")
+    if role is None and isinstance(kind := fields.get("type"), str):
+        return LANGCHAIN_ROLES.get(kind)
+    if (role := str(role).strip().lower()) not in AUTHORS:
+        found = fields.get("role")
+        raise ValueError(f"its role is {found!r:.40}, and must be one of {', '.join(AUTHORS)}")
+    return role
+
+
+def blocks_in(content: Any) -> list[Mapping[str, Any]]:
+    if not isinstance(content, list | tuple):
+        raise ValueError("its content must be text, or a list of parts")
+    return [{"text": block} if isinstance(block, str) else fields_of(block) for block in content]
+
+
+def block_part(block: Mapping[str, Any], author: str) -> Part:
+    kind = str(block.get("type", "text"))
+    if kind in ("tool_use", "tool_call", "toolCall", "function_call"):
+        return call_part(block)
+    if kind == "tool_result":
+        return result_part(block.get("content"), block.get("tool_use_id"), block.get("is_error"))
+    if kind in (*THINKING_BLOCKS, "reasoning"):
+        return thinking_part(block)
+    if isinstance(text := block.get("text", block.get("refusal")), str):
+        return Part("text", author, text)
+    if kind == "text" and "type" in block:
+        raise ValueError("one of its content parts has no text")
+    source = fields_of(block.get("source") or {}) if kind == "document" else {}
+    if kind == "search_result" or source.get("type") in ("text", "content"):
+        return Part("text", author, all_text(block))
+    if kind in PICTURES:
+        return Part("text", author, f"[{kind}]", pictures=1)
+    return Part("other", author, all_text(block), kind)
+
+
+def item_part(item: Mapping[str, Any]) -> Part:
+    kind = item["type"]
+    if kind == "reasoning":
+        return thinking_part(item)
+    if kind.endswith("_call_output"):
+        call_id = item.get("call_id", item.get("id"))
+        return result_part(item.get("output"), call_id, item.get("status") == "failed")
+    if kind.endswith("_call") and item.get("call_id"):
+        return call_part(item)
+    if kind == "image_generation_call":
+        return Part("other", "assistant", "[image]", kind, pictures=1)
+    return Part("other", "assistant", all_text(item), kind)
+
+
+def listed_calls(fields: Mapping[str, Any]) -> list[Part]:
+    if oldest_form := fields.get("function_call"):
+        return [call_part(oldest_form)]
+    calls = fields.get("tool_calls") or ()
+    if not isinstance(calls, list | tuple):
+        raise ValueError("its tool_calls must be a list")
+    return [call_part(call) for call in (*calls, *(fields.get("invalid_tool_calls") or ()))]
+
+
+def call_part(call: Any) -> Part:
+    fields = fields_of(call)
+    tool = fields_of(fields.get("function") or fields.get("custom") or fields)
+    name = tool.get("name") or str(tool.get("type")).removesuffix("_call")
+    if "name" not in tool and "call_id" not in tool:
+        raise ValueError("each of its tool_calls needs an id, and a function with a name")
+    for field in ("arguments", "args", "input", "action", "actions", "operation"):
+        if (given := tool.get(field)) is not None:
+            break
+    arguments = given if isinstance(given, str) else as_json_text(given or {})
+    return Part(
+        "call", "assistant", arguments, str(name), fields.get("call_id") or fields.get("id")
+    )
+
+
+def result_part(content: Any, call_id: Any, failed: Any) -> Part:
+    if content is None or isinstance(content, str):
+        return Part("result", "tool", content or "", "", call_id, 0, bool(failed))
+    blocks = blocks_in(content if isinstance(content, list | tuple) else [content])
+    parts = [block_part(block, "tool") for block in blocks]
+    text, pictures = "\n".join(map(str, parts)), sum(part.pictures for part in parts)
+    return Part("result", "tool", text, "", call_id, pictures, bool(failed))
+
+
+def thinking_part(found: Any) -> Part:
+    """Only what can be read counts, and only once: some providers send it in two fields."""
+
+    def texts(value: Any) -> list[str]:
+        if isinstance(value, str) or not value:
+            return [value] if value else []
+        if isinstance(value, list | tuple):
+            return [text for item in value for text in texts(item)]
+        names = ("text", "thinking", "reasoning", "summary", "content")
+        return texts([fields_of(value).get(name) for name in names])
+
+    return Part("thinking", "assistant", "\n".join(dict.fromkeys(texts(found))))
+
+
+def all_text(value: Any) -> str:
+    """Return the fields of a block that has no plain text, one to a line."""
+    if isinstance(value, list | tuple):
+        return "\n".join(filter(None, map(all_text, value)))
+    if isinstance(value, Mapping) or hasattr(value, "model_dump"):
+        return all_text([item for name, item in fields_of(value).items() if name not in NOT_READ])
+    return "" if value is None else str(value)
+
+
+# Writing
+
+
+def is_langchain(message: Message) -> bool:
+    return hasattr(message, "additional_kwargs")
+
+
+def text_message(role: str, text: str, like: Message = None) -> Message:
+    """Return a message of text, to go beside `like`. One dict suits all but LangChain."""
+    if not is_langchain(like):
+        return {"role": role, "content": text}
+    return langchain_message({"role": role, "content": text})
+
+
+def result_message(call: Any, text: str) -> Message:
+    """Return the message that answers a call, in the format of that call."""
+    fields = fields_of(call)
+    kind, call_id = fields.get("type"), fields.get("call_id") or fields.get("id")
+    if kind == "tool_use":
+        block = {"type": "tool_result", "tool_use_id": call_id, "content": text}
+        return {"role": "user", "content": [block]}
+    if kind == "tool_call":
+        return langchain_message({"role": "tool", "tool_call_id": call_id, "content": text})
+    if kind and "call_id" in fields:
+        return {"type": f"{kind}_output", "call_id": call_id, "output": text}
+    return {"role": "tool", "tool_call_id": call_id, "content": text}
+
+
+def stand_in(caller: Message, call: Part, text: str) -> Message:
+    """Return a result for one of the calls in the message `caller`."""
+    fields = fields_of(caller)
+    if is_langchain(caller):
+        return result_message({"type": "tool_call", "id": call.call_id}, text)
+    if fields.get("function_call"):
+        return {"role": "function", "name": call.name, "content": text}
+    if "role" not in fields:
+        return result_message(caller, text)
+    kind = "function" if fields.get("tool_calls") else "tool_use"
+    return result_message({"type": kind, "id": call.call_id}, text)
+
+
+def langchain_message(fields: dict[str, Any]) -> Message:
+    from langchain_core.messages import convert_to_messages  # the caller already has it
+
+    return convert_to_messages([fields])[0]
+
+
+def replaced(value: Any, **fields: Any) -> Any:
+    """Return a message or block with other fields, or the same one if they are no different."""
+    if all(fields_of(value).get(name) == new for name, new in fields.items()):
+        return value
+    return {**value, **fields} if isinstance(value, Mapping) else value.model_copy(update=fields)
+
+
+def with_texts(
+    message: Message,
+    result: Callable[[str], str],
+    speech: Callable[[str], str] = str,
+    keep_pictures: bool = True,
+) -> Message:
+    """Return the message with the text of its results, and of its speech, changed.
+
+    A call's arguments stay whole, since a server refuses half of a JSON object.
+    """
+
+    def changed(content: Any, change: Callable[[str], str]) -> Any:
+        if isinstance(content, list):
+            return [changed_block(block, change) for block in content]
+        return change(content) if isinstance(content, str) else content
+
+    def changed_block(block: Any, change: Callable[[str], str]) -> Any:
+        if isinstance(block, str):
+            return change(block)
+        fields = fields_of(block)
+        if (kind := fields.get("type")) == "tool_result":
+            return replaced(block, content=changed(fields.get("content"), result))
+        if isinstance(fields.get("text"), str):
+            return replaced(block, text=change(fields["text"]))
+        if not keep_pictures and block_part(fields, "user").pictures:
+            is_responses = kind in ("input_image", "input_file")
+            return {"type": "input_text" if is_responses else "text", "text": GAP}
+        return block
+
+    fields = fields_of(message)
+    if (role := role_of(fields)) is None:
+        return replaced(message, output=changed(fields.get("output"), result))
+    change = result if AUTHORS[role] == "tool" else speech
+    return replaced(message, content=changed(fields.get("content"), change))
+
+
+def without_signed_thinking(message: Message) -> Message:
+    """Anthropic refuses a signed thinking block once anything before it has changed."""
+    fields = fields_of(message)
+    if any(map(is_signed, blocks_in(fields.get("thinking_blocks") or []))):  # LiteLLM's field
+        return replaced(message, thinking_blocks=[])
+    if not isinstance(content := fields.get("content"), list):
+        return message
+    kept = [b for b, read in zip(content, blocks_in(content), strict=True) if not is_signed(read)]
+    return message if len(kept) == len(content) else replaced(message, content=kept or GAP)
+
+
+def is_signed(block: Mapping[str, Any]) -> bool:
+    return block.get("type") in THINKING_BLOCKS and bool(
+        block.get("signature") or block.get("data")
+    )
