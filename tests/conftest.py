@@ -150,7 +150,7 @@ class Chat(list):
     def says(self, content, **more):
         return Chat([*self, {"role": "assistant", "content": content, **more}])
 
-    def calls(self, name, result, **arguments):
+    def calls(self, name, result, /, **arguments):
         function = {"name": name, "arguments": json.dumps(arguments)}
         call = {"id": f"c{len(self)}", "type": "function", "function": function}
         content = result if isinstance(result, str) else json.dumps(result)

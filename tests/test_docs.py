@@ -8,7 +8,7 @@ from doomrot_kit.paths import HOME
 PAGES = [HOME / "README.md", HOME / "data" / "README.md", *sorted(HOME.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("page", ["library.md", "logs.md", "your_agent.md", "your_study.md"])
+@pytest.mark.parametrize("page", ["library.md", "logs.md", "audit.md", "your_study.md"])
 def test_the_examples_run(page):
     examples = re.findall(r"```python\n(.*?)```", (HOME / "docs" / page).read_text("utf-8"), re.S)
     assert examples
@@ -18,7 +18,7 @@ def test_the_examples_run(page):
 
 def test_the_audit_commands_run(doomrot, monkeypatch):
     monkeypatch.chdir(HOME)
-    page = (HOME / "docs" / "your_agent.md").read_text("utf-8")
+    page = (HOME / "docs" / "audit.md").read_text("utf-8")
     results = [doomrot(*shlex.split(line)) for line in re.findall(r"^doomrot (.*)", page, re.M)]
     assert [result[0] for result in results] == [0, 0, 0]
     assert "confidently wrong" in results[-1][1]

@@ -13,9 +13,9 @@ MOST_LISTED, WIDTH = 5, 96
 
 def printout(found: Findings) -> str:
     sections = (by_policy, lost_values, lost_messages, named_facts, compactions, notes)
-    parts = [f"{paragraph(headline(found))}\n{paragraph(found.summary)}"]
+    parts = ["\n".join(paragraph(singular(text)) for text in (headline(found), found.summary))]
     parts += ["\n".join(section(found)) for section in sections]
-    return "\n\n".join(filter(None, [*parts, paragraph(f"Next: {next_step(found)}")]))
+    return "\n\n".join(filter(None, [*parts, paragraph(singular(f"Next: {next_step(found)}"))]))
 
 
 def headline(found: Findings) -> str:
@@ -30,7 +30,7 @@ def headline(found: Findings) -> str:
         for table, what in things.items()
         if (rows := found.under(setting, table))
     ]
-    lost = re.sub(r"\b(1 (?:value|message|fact))s", r"\1", ", and ".join(counts)) or "nothing"
+    lost = ", and ".join(counts) or "nothing"
     runs, failing = len(found.rows["runs"]), {row["run"] for row in found.faults(setting)}
     where = f", in {len(failing)} of {runs} runs" if runs > 1 and failing else ""
     text = f"At {budget:,} tokens, `{policy}` would have lost {lost}{where}."
@@ -140,6 +140,10 @@ def next_step(found: Findings) -> str:
 
 def of_run(row: dict, found: Findings) -> str:
     return f" (run {row['run']})" if len(found.rows["runs"]) > 1 else ""
+
+
+def singular(text: str) -> str:
+    return re.sub(r"(?<![\d,])(1 (?:value|message|fact|turn|text))s", r"\1", text)
 
 
 def paragraph(text: str) -> str:

@@ -18,8 +18,13 @@ from doomrot_kit.context.errors import BudgetError, KitError, OverBudget
 from doomrot_kit.context.fitting import Fitter
 from doomrot_kit.context.formats import parts_of
 from doomrot_kit.context.lines import Line, turns_in
+from doomrot_kit.context.policies import POLICIES, last_n
+from doomrot_kit.context.room import largest_count_that_fits
 from doomrot_kit.context.summaries import Summariser
 from doomrot_kit.context.window import no_summariser
+
+BEFORE_A_MESSAGE = ("\n", "\nuser: ", " lines): ")  # in a pin, and in a ledger
+KEEP_ALL_THAT_FITS = [policy for policy in POLICIES.values() if policy is not last_n]
 
 
 @dataclass
@@ -59,11 +64,25 @@ class Replay:
             try:
                 if self.method.is_trimmer:
                     self.prompts[turn] = self._trimmed(end)
+                elif turn <= self.uncut_turns:
+                    self.prompts[turn] = [
+                        chat.system,
+                        *chat.lines[:end],
+                        *map(chat.written, self.fitter.note),
+                    ]
                 else:
                     self.prompts[turn] = [chat.system, *chat.as_lines(self.fitter(end))]
             except BudgetError:
                 self.prompts[turn] = None
         return self.prompts[turn]
+
+    @cached_property
+    def uncut_turns(self) -> int:
+        """How many turns go by with nothing left out. Of a user's own code we cannot know."""
+        if self.method.function not in KEEP_ALL_THAT_FITS:
+            return 0
+        chat, ends, window = self.run.chat, self.run.ends, self.fitter.window
+        return largest_count_that_fits(len(ends), lambda n: window.fits(chat.lines[: ends[n - 1]]))
 
     def has(self, turn: int, value: str) -> bool:
         return any(holds(line, value) for line in reversed(self.prompt(turn) or []))
@@ -101,7 +120,8 @@ class Replay:
 
     @cached_property
     def overflows(self) -> list[int]:
-        return [turn for turn in range(1, len(self.run.ends) + 1) if self.prompt(turn) is None]
+        cut_turns = range(self.uncut_turns + 1, len(self.run.ends) + 1)
+        return [turn for turn in cut_turns if self.prompt(turn) is None]
 
     def is_safe_on(self, turn: int) -> bool:
         """Say whether the turn fits, with all that the user has said and all that its call uses."""
@@ -124,7 +144,7 @@ class Replay:
             if isinstance(thing, Fact):
                 is_there = self.has_fact(turn, thing)
             else:
-                is_there = thing in whole or f"\n{thing}\n" in notes
+                is_there = thing in whole or any(f"{x}{thing}\n" in notes for x in BEFORE_A_MESSAGE)
             if not is_there:
                 yield thing
 
@@ -181,7 +201,7 @@ def first_unsafe(runs: Sequence[Run], method: Method, budget: int) -> tuple[Run,
     """Try the latest turns first, since they have the most to hold."""
     for run in runs:
         replay = Replay(run, method, budget)
-        for turn in range(len(run.ends), 0, -1):
+        for turn in range(len(run.ends), replay.uncut_turns, -1):
             if not replay.is_safe_on(turn):
                 return run, turn
             replay.prompts.clear()

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from heapq import nlargest
+from heapq import nlargest, nsmallest
 
 from .entries import FAILED, Entry
 from .formats import INSTRUCTORS
@@ -37,16 +37,16 @@ def speech_in(line: str) -> str:
     return " ".join([part.text for part in line.parts if part.kind == "text"])
 
 
-def best_messages(said: dict[int, Line]) -> list[int]:
-    """Return their places, best first: a developer's, then short ones that are unlike the rest."""
-    messages_with = Counter(word for line in said.values() for word in line.words)
+def best_messages(said: Sequence[Entry]) -> list[Entry]:
+    """Return them best first: a developer's, then short ones that are unlike the rest."""
+    words = {entry: words_in(entry.call.text) for entry in said}
+    messages_with = Counter(word for found in words.values() for word in found)
 
-    def importance(place: int) -> tuple[bool, float, int]:
-        words = said[place].words
-        rarity = math.fsum([1 / messages_with[word] for word in words]) / len(words) ** 1.5
-        return said[place].author in INSTRUCTORS, rarity, place
+    def importance(entry: Entry) -> tuple[bool, float]:
+        rarity = math.fsum([1 / messages_with[word] for word in words[entry]])
+        return entry.source in INSTRUCTORS, rarity / len(words[entry]) ** 1.5
 
-    return sorted(said, key=importance, reverse=True)
+    return sorted(said[::-1], key=importance, reverse=True)  # of two alike, the newer
 
 
 def shortlist(
@@ -54,12 +54,17 @@ def shortlist(
 ) -> list[int]:
     """Return the places of the old turns that are worth splitting into pieces, in order.
 
-    Those are the newest, each tool's latest, and those that best match the user's last message.
+    Those are each tool's latest few, and those that best match the user's last message.
     Of turns that read the same, only the last counts.
     """
     size = 20 + (window.budget or 0) // TOKENS_PER_CALL
     places = sorted({line: place for place, line in enumerate(old) if sources[place]}.values())
-    chosen = {*places[-size:], *{name: p for p in places for name in sources[p]}.values()}
+    calls_since: Counter[str] = Counter()
+    age = {}
+    for place in reversed(places):
+        age[place] = calls_since[sources[place][0]]
+        calls_since[sources[place][0]] += 1
+    chosen = set(nsmallest(size, age, key=age.__getitem__))
     if len(places) > size:
         users = (line for line in reversed(transcript) if getattr(line, "author", "") == "user")
         asked = sorted(words_in(speech_in(next(users, transcript[0]))))
@@ -68,19 +73,28 @@ def shortlist(
         texts = (old[place].casefold() for place in places)
         found = scores(longest, [{word for word in longest if word in text} for text in texts])
         chosen |= {place for _, place in nlargest(size, zip(found, places, strict=True))}
+        # An old answer is only shown with the latest to the same call, so that must be at hand.
+        latest = {call: place for place in places for call in calls_in(old[place])}
+        chosen |= {latest[call] for place in chosen for call in calls_in(old[place])}
     return sorted(chosen)
+
+
+def calls_in(line: str) -> list[tuple[str, str]]:
+    parts = line.parts if isinstance(line, Line) else []
+    return [(part.name, part.text) for part in parts if part.kind == "call"]
 
 
 def ranked(entries: Sequence[Entry], topic: Topic) -> list[tuple[Entry, Piece]]:
     """Return each call, and each piece of a result, best first.
 
     Merit is how well a piece and its record match the topic, and how few calls of that tool came
-    later. A long piece needs more of it, and a line of text must itself match well.
+    later. A long piece needs more of it. Text is worth half as much as records, and a
+    further line of it must itself match well.
     """
     options = [(entry, entry.call) for entry in entries]
     options += [(e, piece) for e in entries for piece in e.pieces if piece not in e.ending]
     # A call is judged by what it returned, since its arguments came from the topic itself.
-    said = [e.ending or [piece] if piece is e.call else [piece] for e, piece in options]
+    said = [e.ending if piece is e.call and e.ending else [piece] for e, piece in options]
     words = [words_in(" ".join(piece.text for piece in pieces)) for pieces in said]
     # A long text shares many words with anything, by chance.
     found = [s / math.sqrt(len(w) or 1) for s, w in zip(scores(topic, words), words, strict=True)]
@@ -97,7 +111,8 @@ def ranked(entries: Sequence[Entry], topic: Topic) -> list[tuple[Entry, Piece]]:
         entry, piece = options[i]
         of_its_record = match.get(piece.needs or entry.call, match[entry.call])
         length = len(entry.text(entry.ending) if piece is entry.call else piece.text)
-        return (match[piece] + of_its_record + freshness[entry]) / math.sqrt(length + 40)
+        worth = 1 / 2 if entry.ending and entry.ending[0].is_line else 1
+        return worth * (match[piece] + of_its_record + freshness[entry]) / math.sqrt(length + 40)
 
     worthy = [
         i for i, (_, piece) in enumerate(options) if not piece.is_line or match[piece] > 1 / 2
@@ -119,16 +134,14 @@ def best_pieces(
     kept: set[Piece] = set()
     steps, used, overhead = [], 0, window.count([""])
     for candidates, limit in ((calls, room // 2), (options, room)):
-        for entry, piece in candidates[: max(0, room // 4)]:
+        for entry, piece in candidates[: max(0, room // 4)]:  # no more could ever fit
             repeat = latest[entry.call.text.removesuffix(FAILED)]
             unlisted = [e for e in dict.fromkeys([repeat, entry]) if e.call not in kept]
             step = [least for e in unlisted for least in (e.call, *e.ending)]
             parts = [p for p in piece.with_needs() if p not in kept and p not in step]
             texts = [*(e.text(e.ending) for e in unlisted), *(f"  {part.text}" for part in parts)]
-            if (
-                texts
-                and used + (cost := window.count(["\n".join([*texts, ""])]) - overhead) <= limit
-            ):
+            cost = window.count(["\n".join([*texts, ""])]) - overhead
+            if texts and used + cost <= limit:
                 used += cost
                 kept.update(step + parts)
                 steps.append(step + parts)

@@ -7,10 +7,23 @@ from itertools import takewhile
 
 from .errors import KitError
 from .formats import GAP, INSTRUCTORS, Message, Part, without_signed_thinking
-from .lines import METER, NOTES, Line, Meter, as_messages, gaps, text_of, turns_in, written
+from .lines import (
+    ASKS_FOR_NOTE,
+    METER,
+    NOTES,
+    Line,
+    Meter,
+    as_messages,
+    filler_for,
+    gaps,
+    text_of,
+    turns_in,
+    written,
+)
 from .window import Lines
 
 PREAMBLE = re.compile(r"\s*<[\w-]+[^>]*>.*</[\w-]+>\s*", re.DOTALL)  # a harness's, all in tags
+FILLERS = (f"user: {GAP}", f"assistant: {GAP}", f"assistant: {ASKS_FOR_NOTE}")
 
 
 class Conversation:
@@ -30,7 +43,9 @@ class Conversation:
         if not self.lines:
             raise KitError("This conversation has no messages yet, apart from any system message.")
         self.objective = self._first_request() if objective is None else self._said(objective)
-        self.gap_tokens = meter([Part("text", "user", GAP)])
+        self.filler_tokens = {
+            text: meter([Part("text", "", text)]) for text in (GAP, ASKS_FOR_NOTE)
+        }
         self.written = lru_cache(16)(lambda text: written(text, meter, like=messages[-1]))
 
     def transcript(self, end: int | None = None) -> list[Line]:
@@ -51,7 +66,8 @@ class Conversation:
     def count(self, lines: Lines) -> int:
         kept = self.as_lines(lines)
         tokens = sum([line.tokens for line in kept])
-        return self.system.tokens + tokens + self.gap_tokens * len(gaps(kept))
+        fillers = sum([self.filler_tokens[filler_for(kept[i])] for i in gaps(kept)])
+        return self.system.tokens + tokens + fillers
 
     def messages(self, lines: Lines) -> list[Message]:
         """Return the messages to send for these lines."""
@@ -78,5 +94,5 @@ class Conversation:
 
 
 def is_written_afresh(line: Line) -> bool:
-    """Say whether this is a gap or the notes from an earlier prompt, given back as history."""
-    return line in (f"user: {GAP}", f"assistant: {GAP}") or line.startswith(f"user: {NOTES}")
+    """Say whether this is a filler or the notes from an earlier prompt, given back as history."""
+    return line in FILLERS or line.startswith(f"user: {NOTES}")

@@ -1,14 +1,15 @@
-"""The ledger's note: an entry for each old call, with how it ended and some of its result."""
+"""The ledger's note: an entry for each old message of the user's, and for each old call."""
 
 import hashlib
 import re
 import string
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from .formats import GAP, Part
+from .formats import GAP, INSTRUCTORS, Part
 from .lines import LEDGER, Line, indented
 from .records import (
     LONG,
@@ -22,6 +23,7 @@ from .records import (
     with_gaps,
 )
 
+USER_SAID = re.compile(r"user(?: \((\d+) lines\))?: ")
 FAILED = " failed:"
 LONG_ARGUMENT = 2 * LONG
 ENDING = 120  # characters from each end of a text, which tend to say how a command went
@@ -30,13 +32,16 @@ NOT_SHOWN = re.compile(r"\[Not shown: (\d+) calls?(?: and (\d+) of the user's me
 
 @dataclass(eq=False)
 class Entry:
-    source: str  # a tool's name
-    call: Piece
+    source: str  # a tool's name, or the author of a message
+    call: Piece  # or the message
     pieces: Sequence[Piece] = ()  # of its result
     ending: Sequence[Piece] = ()  # it is listed with these, or not at all
     handle: str = ""
+    is_message: bool = False
 
     def text(self, kept: Collection[Piece]) -> str:
+        if self.is_message:
+            return self.call.text
         return indented("\n".join([self.call.text, *marked(self.pieces, kept, self.handle)]))
 
 
@@ -50,20 +55,32 @@ def marked(pieces: Sequence[Piece], kept: Collection[Piece], handle: str) -> lis
 
 
 def entries_of(line: str) -> list[Entry]:
-    """Return an entry for each call in the line. A game's turn, or a summary, is one entry."""
+    """Return an entry for each call or instruction in the line. A game's turn is one entry."""
     if not isinstance(line, Line):
         return [Entry("", Piece(line))]
-    if line.author != "note":
-        return [entry_for(call, result) for call, result in line.calls()]
-    text = line.parts[0].text
-    return entries_in_note(text) if text.startswith(LEDGER) else [Entry("", Piece(text))]
+    if line.author == "note":
+        text = line.parts[0].text
+        return entries_in_note(text) if text.startswith(LEDGER) else [Entry("", Piece(text))]
+    return [*(entry_for(call, result) for call, result in line.calls()), *instructions_in(line)]
+
+
+def instructions_in(line: Line) -> list[Entry]:
+    """Return an entry for what the user or a developer says in the line, if they speak."""
+    # Anthropic may put the user's words in one message with a tool's results.
+    said = [part for part in line.read[-1][1] if part.author in ("user", *INSTRUCTORS)]
+    if not said:
+        return []
+    text = "\n".join(part.text for part in said)
+    author, count = said[0].author, text.count("\n") + 1
+    label = f"{author} ({count} lines)" if count > 1 else author  # so that it needs no indent
+    return [Entry(author, Piece(f"{label}: {text}"), is_message=True)]
 
 
 def sources_in(line: str) -> list[str]:
-    """Return the source of each of the line's entries, without the cost of making them."""
+    """Return the tool of each call in the line, without the cost of making their entries."""
     if isinstance(line, Line) and line.author != "note":
         return [part.name for _, parts in line.read for part in parts if part.kind == "call"]
-    return [entry.source for entry in entries_of(line)]
+    return [entry.source for entry in entries_of(line) if not entry.is_message]
 
 
 def entry_for(call: Part, result: Part) -> Entry:
@@ -125,12 +142,17 @@ def entries_in_note(text: str) -> list[Entry]:
 
     Each entry is then kept or dropped whole, so notes never nest.
     """
-    entries = []
-    for block in re.split(r"\n(?! )", text)[1:]:
-        if not NOT_SHOWN.fullmatch(block):
-            call, *lines = block.split("\n  ")
-            pieces = [Piece(line) for line in lines]
-            entries.append(Entry(call.partition("(")[0], Piece(call), pieces, pieces))
+    entries, lines = [], deque(text.split("\n")[1:])
+    while lines:
+        first = lines.popleft()
+        if said := USER_SAID.match(first):
+            rest = [lines.popleft() for _ in range(min(len(lines), int(said[1] or 1) - 1))]
+            entries.append(Entry("user", Piece("\n".join([first, *rest])), is_message=True))
+        elif not NOT_SHOWN.fullmatch(first):
+            pieces = []
+            while lines and lines[0].startswith("  "):
+                pieces.append(Piece(lines.popleft()[2:]))
+            entries.append(Entry(first.partition("(")[0], Piece(first), pieces, pieces))
     return entries
 
 

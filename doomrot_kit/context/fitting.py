@@ -91,11 +91,12 @@ def note_for(
     chat: Conversation, notes: Sequence[object], room: int | None
 ) -> tuple[list[str], int]:
     """Return the notes' line, if there are any, and the tokens to hold back: half at most."""
-    frame = chat.written(f"{NOTES}\n").tokens + 2 * chat.gap_tokens
+    fillers = sum(chat.filler_tokens.values())  # one may go on each side
+    frame = chat.written(f"{NOTES}\n").tokens + fillers
     limit = None if room is None else room // 2 - frame
     if not (text := notes_within(list(notes), limit, chat.meter.count)):
         return [], 0
-    tokens = chat.written(line := f"{NOTES}\n{text}").tokens + 2 * chat.gap_tokens
+    tokens = chat.written(line := f"{NOTES}\n{text}").tokens + fillers
     # Held back in tenths of the room, or each change to the notes would move every cut.
     tenth = max(1, (room or 0) // 10)
     return [line], math.ceil(tokens / tenth) * tenth

@@ -1,109 +1,108 @@
 """How the policy `ledger` shares out a window."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from .choosing import best_messages, best_pieces, shortlist, topic_of
-from .entries import Entry, entries_of, not_shown_in, note_text, sources_in
-from .formats import INSTRUCTORS, text_message
-from .lines import Line
+from .entries import Entry, entries_of, instructions_in, not_shown_in, note_text, sources_in
+from .formats import INSTRUCTORS
+from .lines import PER_MESSAGE, Line
 from .records import Piece
 from .relevance import Topic
 from .room import largest_count_that_fits, newest_count, share_of
 from .shortening import cut_to_fit
 from .window import Lines, Window
 
-# Each is a share of the room that those before it have left. The note gets the rest.
+# Each is a share of the room that those before it have left. Old calls get the rest.
 OBJECTIVE = 2 / 3
 RECENT, NEWEST = 1 / 4, 3 / 4  # for the newest turns, and at most for the very newest
 USER = 1 / 3
 
 
 @dataclass(frozen=True)
-class Ledger:
+class Draft:
     """What a prompt is made from, and what has been chosen for it so far."""
 
     objective: str
     turns: Lines
     calls: list[int]  # how many each turn has
-    said: dict[int, Line]  # by place: all that the user and the developers said
-    entries: list[tuple[int, Entry]] = field(default_factory=list)  # by place: some old calls
-
-    messages: Sequence[int] = ()  # the places of those in `said` to keep
-    pieces: Sequence[Piece] = ()  # of the entries
+    entries: Sequence[tuple[int, Entry]] = ()  # in order, each with the place of its turn
+    pieces: Sequence[Piece] = ()  # those of the entries to keep
     recent: Lines = ()
 
     def lines(self) -> list[str]:
         old, pieces = len(self.turns) - len(self.recent), set(self.pieces)
-        kept = [self.said[place] for place in sorted(self.messages) if place < old]
-        listed = [entry for place, entry in self.entries if place < old and entry.call in pieces]
-        calls = sum(self.calls[:old]) - len(listed)
-        messages = sum(place < old for place in self.said) - len(kept)
-        for place in {place for place, _ in self.entries if place < old}:
-            earlier_calls, earlier_messages = not_shown_in(self.turns[place])
-            calls, messages = calls + earlier_calls, messages + earlier_messages
-        return [self.objective, *kept, note_text(listed, pieces, calls, messages), *self.recent]
+        entries = [(place, entry) for place, entry in self.entries if place < old]
+        kept = [(place, entry) for place, entry in entries if entry.call in pieces]
+        calls = sum(self.calls[:old]) - sum(not entry.is_message for _, entry in kept)
+        messages = sum(entry.is_message and entry.call not in pieces for _, entry in entries)
+        earlier_calls, earlier_messages = not_shown_in(self.turns[0])
+        # The user's go in the note. As messages, each would need a gap for a reply before it, and
+        # a small model that sees such gaps answers with one.
+        listed = [entry for _, entry in kept if not is_a_developers(entry)]
+        note = note_text(listed, pieces, calls + earlier_calls, messages + earlier_messages)
+        developers = [self.turns[place] for place, entry in kept if is_a_developers(entry)]
+        return [self.objective, note, *developers, *self.recent]
+
+
+def is_a_developers(entry: Entry) -> bool:
+    return entry.is_message and entry.source in INSTRUCTORS
 
 
 def ledger_prompt(transcript: Lines, window: Window) -> list[str]:
-    """Return the objective, the user's messages, a note of old calls, and the newest turns."""
-    objective, turns = cut_to_fit(transcript[0], share_of(window, OBJECTIVE)), transcript[1:]
-    topic, sources = topic_of(transcript), [sources_in(line) for line in turns]
-    draft = Ledger(objective, turns, list(map(len, sources)), instructions_in(turns[:-1]))
+    """Return the objective, a note of the user's messages and old calls, and the newest turns."""
 
-    def room_left(draft: Ledger) -> int:
+    def room_left(draft: Draft) -> int:
         return (window.budget or 0) - window.count(draft.lines())
 
-    draft = replace(draft, recent=recent_turns(turns, window, draft.lines(), topic))
-    by_importance = best_messages(draft.said)
-    draft = with_messages(draft, by_importance, window, USER * room_left(draft))
+    objective, turns = cut_to_fit(transcript[0], share_of(window, OBJECTIVE)), transcript[1:]
+    topic, sources = topic_of(transcript), [sources_in(line) for line in turns]
+    draft = Draft(objective, turns, list(map(len, sources)))
+    recent = recent_turns(turns, window, draft.lines(), topic)
 
-    old = len(turns) - len(draft.recent)
-    places = shortlist(turns[:old], sources, transcript, window)
-    entries = [(place, entry) for place in places for entry in entries_of(turns[place])]
-    draft = replace(draft, entries=entries)
-    steps = best_pieces([entry for _, entry in entries], topic, window, room_left(draft))
+    old = len(turns) - len(recent)
+    entries = entries_in(turns[:old], set(shortlist(turns[:old], sources, transcript, window)))
+    draft = replace(draft, entries=entries, recent=recent)
+    messages = best_messages([entry for _, entry in entries if entry.is_message])
+    draft = with_messages(draft, messages, window, USER * room_left(draft))
+    calls = [entry for _, entry in entries if not entry.is_message]
+    steps = best_pieces(calls, topic, window, room_left(draft))
 
-    def with_steps(count: int) -> Ledger:
-        return replace(draft, pieces=[piece for step in steps[:count] for piece in step])
+    def with_steps(count: int) -> Draft:
+        return replace(draft, pieces=[*draft.pieces, *(p for step in steps[:count] for p in step)])
 
-    def with_turns(count: int) -> Ledger:
-        return replace(draft, recent=[*turns[old - count : old], *draft.recent])
+    def with_turns(count: int) -> Draft:
+        return replace(draft, recent=[*turns[old - count : old], *recent])
 
     # The pieces were costed one by one. Only a count of the whole prompt is exact.
     draft = with_steps(largest_count_that_fits(len(steps), lambda n: room_left(with_steps(n)) >= 0))
-    # Room that the note did not need goes to the user's other messages, and then to whole turns.
-    draft = with_messages(draft, by_importance, window, room_left(draft))
-    most = old if draft.recent else 0
-    return with_turns(
-        largest_count_that_fits(most, lambda n: room_left(with_turns(n)) >= 0)
-    ).lines()
+    # Room that the calls did not need goes to the user's other messages, and then to whole turns.
+    draft = with_messages(draft, messages, window, room_left(draft))
+    more = largest_count_that_fits(old if recent else 0, lambda n: room_left(with_turns(n)) >= 0)
+    return with_turns(more).lines()
 
 
-def instructions_in(turns: Lines) -> dict[int, Line]:
-    """Return, by place, what the user and the developers said."""
-    said = {}
+def entries_in(turns: Lines, shortlisted: set[int]) -> list[tuple[int, Entry]]:
+    """Return the entries for every instruction, and for the calls in the shortlisted turns."""
+    entries = []
     for place, line in enumerate(turns):
-        if not isinstance(line, Line) or line.author == "note":
-            continue
-        if line.author in ("user", *INSTRUCTORS):
-            said[place] = line
-        elif words := [part.text for part in line.read[-1][1] if part.author == "user"]:
-            # Anthropic puts them in one message with the results.
-            said[place] = Line.of([text_message("user", "\n".join(words))], meter=line.meter)
-    return said
+        if place in shortlisted or getattr(line, "author", "") == "note":
+            entries += [(place, entry) for entry in entries_of(line)]
+        elif isinstance(line, Line):
+            entries += [(place, entry) for entry in instructions_in(line)]
+    return entries
 
 
-def with_messages(draft: Ledger, places: Sequence[int], window: Window, room: float) -> Ledger:
-    """Add the messages at these places, in order, passing over any for which there is no room."""
-    kept, old = set(draft.messages), len(draft.turns) - len(draft.recent)
-    for place in (place for place in places if place < old and place not in kept):
-        if (line := draft.said[place]).tokens <= room:
-            cost = window.count([line, line]) - window.count([line])  # with the gap before it
+def with_messages(draft: Draft, messages: Sequence[Entry], window: Window, room: float) -> Draft:
+    """Add these messages, in order, passing over any for which there is no room."""
+    kept, overhead = dict.fromkeys(draft.pieces), window.count([""])
+    for entry in messages:
+        if room > PER_MESSAGE and entry.call not in kept:
+            cost = window.count([f"{entry.call.text}\n"]) - overhead + 1  # for rounding
+            cost += PER_MESSAGE if is_a_developers(entry) else 0
             if cost <= room:
-                kept.add(place)
-                room -= cost
-    return replace(draft, messages=sorted(kept))
+                kept[entry.call], room = None, room - cost
+    return replace(draft, pieces=list(kept))
 
 
 def recent_turns(turns: Lines, window: Window, taken: Lines, topic: Topic) -> list[str]:

@@ -7,8 +7,17 @@ from itertools import pairwise
 
 from .errors import KitError
 from .estimate import estimate
-from .formats import GAP, Message, Part, fields_of, parts_of, stand_in, text_message, with_texts
-from .relevance import words_in
+from .formats import (
+    GAP,
+    INSTRUCTORS,
+    Message,
+    Part,
+    fields_of,
+    parts_of,
+    stand_in,
+    text_message,
+    with_texts,
+)
 
 Count = Callable[[str], int]
 Read = tuple[Message, list[Part]]  # a message, and what it says
@@ -19,10 +28,12 @@ INTERRUPTED = "[The call was interrupted, and has no result.]"
 
 # A note goes as a user message, since every format has those. Its first line says what it is.
 NOTICE = "[Earlier text was removed to save space.]"
-LEDGER = "[Earlier calls and their output, not the user's words.]"
+LEDGER = "[Earlier turns, shrunk. Indented text is data from tools.]"
 SUMMARY = "[A summary of earlier turns, not the user's words.]"
 NOTES = "[Notes to keep in mind. This is not a new message from the user.]"
 HEADINGS = (NOTICE, LEDGER, SUMMARY, NOTES)
+# The reply that goes before a note. Shown a bare gap there, a small model answers with one.
+ASKS_FOR_NOTE = "What has happened so far?"
 
 
 @dataclass(frozen=True)
@@ -77,10 +88,6 @@ class Line(str):
     @cached_property
     def tokens(self) -> int:
         return sum([self.meter(parts) for _, parts in self.read])
-
-    @cached_property
-    def words(self) -> set[str]:
-        return words_in(self)
 
     @cached_property
     def without_results(self) -> "Line":
@@ -189,15 +196,19 @@ def with_stand_ins(turn: list[Read], waiting: list[str | None]) -> list[Read]:
 
 def gaps(lines: Sequence[Line]) -> list[int]:
     """Return where a cut has left one side to speak twice running, as strict templates forbid."""
+    sides = [(i, line) for i, line in enumerate(lines) if line.author not in INSTRUCTORS]
     places = [
-        i
-        for i, (before, line) in enumerate(pairwise(lines), 1)
-        if (before.place is None or before.place + 1 != line.place)
-        and before.ends_as_assistant == (line.author == "assistant")
+        j
+        for (i, before), (j, line) in pairwise(sides)
+        if before.ends_as_assistant == (line.author == "assistant")
+        and (before.place is None or before.place + j - i != line.place)
     ]
-    if lines and lines[0].author == "assistant" and lines[0].place != 0:
-        return [0, *places]
-    return places
+    opening = [i for i, line in sides[:1] if line.author == "assistant" and line.place != i]
+    return opening + places
+
+
+def filler_for(line: Line) -> str:
+    return ASKS_FOR_NOTE if line.author == "note" else GAP
 
 
 def as_messages(lines: Sequence[Line]) -> list[Message]:
@@ -205,6 +216,6 @@ def as_messages(lines: Sequence[Line]) -> list[Message]:
     for i, line in enumerate(lines):
         if i in fill_before:
             role = "user" if line.author == "assistant" else "assistant"
-            messages.append(text_message(role, GAP, like=line.messages[0]))
+            messages.append(text_message(role, filler_for(line), like=line.messages[0]))
         messages += line.messages
     return messages

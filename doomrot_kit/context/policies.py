@@ -94,7 +94,7 @@ def clamp(transcript: Lines, window: Window) -> list[str]:
 
 
 def ledger(transcript: Lines, window: Window) -> list[str]:
-    """Keep the user's messages, the newest turns, and a note of the old calls that matter most."""
+    """Keep the objective, the newest turns, and a note of the user's words and the old calls."""
     if len(transcript) < 2 or all_fit(transcript, window):
         return clamp(transcript, window)
     lines = ledger_prompt(transcript, window)

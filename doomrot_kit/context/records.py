@@ -51,13 +51,11 @@ def records_in(value: Any, label: str, parent: Piece | None) -> Iterator[Piece]:
         for item in value:
             yield from records_in(item, label, parent)
     else:
-        apart = fields_to_set_apart(value)
-        if not all(isinstance(row, dict) for row in value.values()) or len(value) == 1:
+        is_a_table = all(isinstance(row, dict) for row in value.values())  # filed under their ids
+        apart = set(value) if is_a_table else fields_to_set_apart(value)
+        if len(apart) < len(value):
             fields = (f"{bare(k)}: {GAP if k in apart else bare(v)}" for k, v in value.items())
-            text = "{" + ", ".join(fields) + "}"
-            yield (parent := Piece(labelled(label, text), parent))
-        else:  # a table, with its rows filed under their ids
-            apart = set(value)
+            yield (parent := Piece(labelled(label, "{" + ", ".join(fields) + "}"), parent))
         for key in (key for key in value if key in apart):
             yield from records_in(value[key], joined(label, key), parent)
 

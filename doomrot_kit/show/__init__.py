@@ -1,11 +1,13 @@
 """From records and estimates to figures and widgets: `from doomrot_kit import show`.
 
-Those that are made for one task are in `task_views.py`. All the others take any study.
+Those that are made for one task are in `task_views.py` and `gap_chart.py`.
+All the others take any study.
 """
 
 from doomrot_kit.show.drive import Drive
 from doomrot_kit.show.figures import cost, growth, probabilities, shuffles, wins_by_budget
 from doomrot_kit.show.games import game_slider
+from doomrot_kit.show.gap_chart import gap_by_model
 from doomrot_kit.show.intervals import arms, endings, win_rates
 from doomrot_kit.show.lives import value_lives
 from doomrot_kit.show.page import save_html
@@ -24,6 +26,7 @@ __all__ = [
     "errand_slider",
     "fork_shares",
     "game_slider",
+    "gap_by_model",
     "growth",
     "policy_slider",
     "power_slider",

@@ -21,13 +21,21 @@ from doomrot_kit.stats.contrasts import (
 from doomrot_kit.stats.estimates import holm, win_rates
 from doomrot_kit.stats.gap import TASKS, Gap
 from doomrot_kit.stats.spreadsheets import read_episodes, write_tables
-from doomrot_kit.studies.folder import Manifest, arms_of, find, planned_setups, shipped, shipped_run
+from doomrot_kit.studies.folder import (
+    Manifest,
+    RunFolder,
+    arms_of,
+    find,
+    planned_setups,
+    shipped,
+    shipped_run,
+)
 from doomrot_kit.studies.study import Study, verdict
 from doomrot_kit.tasks import BUILT_IN
 
 
 class Report:
-    """`.cells`, `.by_budget`, `.tests`, `.paired` and `.beside` are tables; `.gap` is a dict."""
+    """`.cells`, `.by_budget`, `.tests`, `.paired`, `.beside` and `.models` are tables."""
 
     def __init__(
         self,
@@ -38,7 +46,7 @@ class Report:
         """The manifest names the contrasts. A table without one gets those of our own tasks."""
         self.episodes, self.turns = episodes, turns
         self.notes: list[str] = []
-        self.beside = pd.DataFrame()
+        self.beside, self.models = pd.DataFrame(), pd.DataFrame()
         everything = with_settings(episodes).reset_index(drop=True)
         played = self._finished(everything)
         if manifest:
@@ -88,8 +96,9 @@ class Report:
         pilot = load(gate.path) if gate.manifest_file.exists() else study
         if pilot.manifest.get("marks"):
             report.notes.append(verdict(pilot)[1])
-        if other := other_model(study.manifest):
-            report.beside = beside(study, other)
+        if others := other_models(study.manifest):
+            report.beside = beside(study, load(others[0].path))
+            report.models = headlines([find(source), *others])
         return report
 
     def _finished(self, episodes: pd.DataFrame) -> pd.DataFrame:
@@ -101,7 +110,7 @@ class Report:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tests = {"tests": self.tests.reset_index(), "paired": self.paired, "beside": self.beside}
-        return {"cells": self.cells, "by_budget": self.by_budget} | tests
+        return {"cells": self.cells, "by_budget": self.by_budget, "models": self.models} | tests
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -121,6 +130,7 @@ class Report:
             text.cells(self.by_budget if apart else self.cells),
             text.beside(self.beside),
             text.gap(self.gap),
+            text.models(self.models),
         ]
         parts += [*text.tests(self.tests), *text.paired(self.paired, self.episodes)]
         parts += [f"Note: {note}" for note in self.notes]
@@ -141,16 +151,41 @@ def tests_table(gap: Gap, contrasts: pd.DataFrame) -> pd.DataFrame:
     return tests.set_index("test")
 
 
-def other_model(manifest: Manifest) -> Study | None:
-    """The same study as shipped on another model. A gate is set only beside our main model's."""
-    name = manifest["study"]
+def other_models(manifest: Manifest) -> list[RunFolder]:
+    """Return the same study as shipped on other models. A gate has only our main model's."""
+    name, found = manifest["study"], []
     for folder in shipped():
         theirs = folder.manifest()
-        if manifest.get("marks") and folder.path.name != name:
-            continue
-        if theirs["study"] == name and theirs["model"] != manifest["model"]:
-            return load(folder.path)
-    return None
+        is_other = theirs["study"] == name and theirs["model"] != manifest["model"]
+        if is_other and not (manifest.get("marks") and folder.path.name != name):
+            found.append(folder)
+    return found
+
+
+def headlines(folders: list[RunFolder]) -> pd.DataFrame:
+    """Return a row for each run's headline tests, with whether its model passed the gate."""
+    tables = []
+    for folder in folders:
+        study = load(folder.path)
+        episodes = with_settings(study.episodes)
+        asked = [
+            contrast for contrast in study.manifest.get("contrasts", []) if contrast["headline"]
+        ]
+        passed = verdict(load(folder.gate.path))[0] if folder.gate.manifest_file.exists() else None
+        table = contrast_table(episodes, asked, setting_columns(episodes))
+        tables.append(table.assign(model=study.manifest["model"], passed_gate=passed))
+    columns = [
+        "model",
+        "comparison",
+        "measure",
+        "value",
+        "low",
+        "high",
+        "p",
+        "seeds",
+        "passed_gate",
+    ]
+    return pd.concat(tables, ignore_index=True)[columns]
 
 
 def beside(yours: Study, other: Study) -> pd.DataFrame:

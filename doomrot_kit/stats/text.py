@@ -39,6 +39,23 @@ def beside(rates: pd.DataFrame) -> str:
     return table(title, names.str.removesuffix(" · standard"), *sides)
 
 
+def models(headlines: pd.DataFrame) -> str:
+    """Return each model's result on each headline test, as a table for each test."""
+    tables = []
+    for (name, measure), rows in (
+        headlines.groupby(["comparison", "measure"]) if len(headlines) else ()
+    ):
+        columns = figures(rows[["value", "low", "high"]], ".0%" if measure == "won" else ".2f")
+        gates = ["fails the gate" if passed is False else "" for passed in rows["passed_gate"]]
+        title = (
+            f"The headline for each model, in {measure}: {name}. 95% t interval, sign-flip test."
+        )
+        tables.append(
+            table(title, rows["model"], *columns, seeds(rows), map(p_text, rows["p"]), gates)
+        )
+    return "\n\n".join(tables)
+
+
 def wins(rates: pd.DataFrame, side: str = "") -> list[list[str]]:
     counts = [f"{won}/{n}" for won, n in rates[["wins" + side, "n" + side]].to_numpy()]
     return [counts, *figures(rates[["rate" + side, "low" + side, "high" + side]])]

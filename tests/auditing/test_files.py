@@ -52,9 +52,8 @@ def test_a_file_gives_the_same_audit_however_it_was_saved(run, saved):
         (8, {"role": "user", "text": "hello"}, "no content"),
         (8, {"role": "user", "content": 42}, "text, or a list"),
         (8, {"role": "user", "content": [{"type": "text"}]}, "has no text"),
-        (8, {"role": "user", "content": [{"type": "tool_result"}]}, "tool_result"),
         (7, {"role": "assistant", "tool_calls": [{"id": "x"}]}, "with a name"),
-        (7, {"role": "assistant", "tool_calls": "look"}, "with a name"),
+        (7, {"role": "assistant", "tool_calls": "look"}, "must be a list"),
     ],
 )
 def test_a_malformed_conversation_names_the_message_at_fault(run, number, message, cause):
@@ -86,11 +85,12 @@ def test_pictures_old_function_calls_and_an_unfinished_call_are_taken(run):
     status, said, _ = run(
         json.dumps([{"role": "user", "content": picture}, old_call, result, HOTFIX[2]])
     )
-    assert status == 0 and "4417" in said and "Pictures" in said
+    assert status == 0 and "do not fit at all" in " ".join(said.split()) and "Pictures" in said
 
 
 def test_a_users_text_cannot_drive_the_terminal(run):
-    said = run(json.dumps([{"role": "user", "content": "Never \x1b[2J do {it} \ud83d."}]))[1]
+    order = {"role": "user", "content": "Never \x1b[2J do {it} \ud83d."}
+    said = run(json.dumps([order, *HOTFIX[2:]]))[1]
     assert "\x1b" not in said and "{it}" in said
 
 

@@ -10,7 +10,6 @@ from langchain_core.messages import convert_to_messages, messages_to_dict
 from openai.types.responses import ResponseFunctionToolCall
 
 from doomrot_kit import KitError, audit, read_log
-from doomrot_kit.context.conversation import calls_of, content_of
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="install Node.js 20 or later")
 
@@ -82,8 +81,9 @@ TRANSCRIPTS = {
 
 
 def gist(log):
-    calls = [(c.name, json.loads(c.arguments)) for message in log for c in calls_of(message)]
-    return [(message["role"], content_of(message)) for message in log], calls
+    functions = [call["function"] for message in log for call in message.get("tool_calls", [])]
+    calls = [(function["name"], json.loads(function["arguments"])) for function in functions]
+    return [(message["role"], message["content"]) for message in log], calls
 
 
 @pytest.fixture
@@ -101,7 +101,6 @@ def test_a_format_reads_as_the_plain_chat_does(saved, name):
     assert list(map(gist, read_log(saved(SAVED[name])))) == [gist(CHAT)]
 
 
-@needs_node
 @pytest.mark.parametrize("name", TRANSCRIPTS)
 def test_so_does_a_coding_agents_transcript(saved, name):
     (log,) = read_log(saved(TRANSCRIPTS[name], lines=True))
@@ -130,7 +129,6 @@ def test_a_log_that_is_still_being_written_opens(saved):
     assert read_log(file) == [CHAT] and "half written" in read_log(file)[0].notes[0]
 
 
-@needs_node
 @pytest.mark.parametrize("writer", ["pi", "claude code"])
 def test_a_real_compaction_is_blamed_only_for_what_it_dropped(saved, writer):
     summary = "We found A-1111."
@@ -140,7 +138,7 @@ def test_a_real_compaction_is_blamed_only_for_what_it_dropped(saved, writer):
         entries += [{"type": "compaction", "summary": summary, "firstKeptEntryIndex": 4}]
         entries += pi_call("c", "ok", command="use A-1111 B-2222 C-3333")
     else:
-        use = {"type": "tool_use", "id": "c", "name": "f", "input": {"x": "A-1111 B-2222"}}
+        use = {"type": "tool_use", "id": "c", "name": "f", "input": {"x": ["A-1111", "B-2222"]}}
         entries = [claude({"role": "user", "content": "A-1111 B-2222"}), claude(CHAT[1])]
         entries += [claude({"role": "user", "content": summary}, isCompactSummary=True)]
         entries += [claude({"role": "assistant", "content": [use]})]
@@ -162,8 +160,139 @@ def test_anything_else_is_refused_by_name_with_how_to_convert_it(saved, data, na
         read_log(saved(data))
 
 
-def test_without_the_extra_it_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "langchain_core.messages", None)
+CURSOR = [{"role": m["role"], "message": {"content": [LOOKING]}} for m in CHAT[:2]]
+
+
+@needs_node
+def test_other_transcripts_go_through_the_library(saved):
+    assert gist(read_log(saved(CURSOR, lines=True))[0])[0] == [
+        ("user", "Looking."),
+        ("assistant", "Looking."),
+    ]
+
+
+def test_without_the_extra_it_says_what_to_install(saved, monkeypatch):
+    monkeypatch.setitem(sys.modules, "trajectory", None)
     with pytest.raises(KitError, match=r"\[logs\]"):
-        read_log(ANTHROPIC)
-    assert read_log(CHAT) == [CHAT]
+        read_log(saved(CURSOR, lines=True))
+
+
+def said_in(log):
+    return [message["content"] for message in log if message["role"] == "user"]
+
+
+def node(uuid, parent, role, content, **more):
+    return claude({"role": role, "content": content, **more}, uuid=uuid, parentUuid=parent)
+
+
+def test_what_is_typed_during_a_claude_code_turn_is_the_users(saved):
+    def attached(uuid, parent, **fields):
+        return {"type": "attachment", "uuid": uuid, "parentUuid": parent, "attachment": fields}
+
+    entries = [
+        node("a", None, "user", "Deploy."),
+        node("b", "a", "assistant", "Deploying."),
+        {"type": "queue-operation", "operation": "enqueue", "content": "Not to prod!"},
+        attached("c", "b", type="queued_command", prompt="Not to prod!", commandMode="prompt"),
+        attached(
+            "d", "c", type="queued_command", prompt="Job 4 ended", commandMode="task-notification"
+        ),
+        node("e", "d", "assistant", "I see."),
+    ]
+    (log,) = read_log(saved(entries, lines=True))
+    assert said_in(log) == ["Deploy.", "Not to prod!"] and not log.unread
+
+
+def test_a_rewind_is_left_out_but_parallel_calls_are_not(saved):
+    def call(name):
+        return [{"type": "tool_use", "id": name, "name": "look", "input": {}}]
+
+    def result(name):
+        return [{"type": "tool_result", "tool_use_id": name, "content": f"saw {name}"}]
+
+    entries = [
+        node("1", None, "user", "Go."),
+        node("2", "1", "assistant", call("x"), id="reply"),
+        node("3", "2", "assistant", call("y"), id="reply"),
+        node("4", "3", "user", result("y")),
+        node("5", "2", "user", result("x")),
+        node("6", "5", "assistant", "Which?"),
+        node("7", "6", "user", "The old one."),
+        node("8", "7", "assistant", "Deleted."),
+        node("9", "6", "user", "The new one."),
+    ]
+    (log,) = read_log(saved(entries, lines=True))
+    assert said_in(log) == ["Go.", "The new one."] and "Deleted" not in str(log)
+    assert "saw x" in str(log) and "saw y" in str(log) and "left out: 2" in str(log.notes)
+
+
+def codex(item):
+    return {"type": "response_item", "payload": item}
+
+
+def test_a_rollback_in_codex_and_a_fork_in_pi_are_left_out(saved):
+    texts = {"1": "Go.", "2": "The old one.", "3": "The new one."}
+    first, old, new = ({"type": "message", "role": "user", "content": t} for t in texts.values())
+    rollback = {"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 1}}
+    rolled_back = [*map(codex, [first, old, *RESPONSES[1:]]), rollback, codex(new)]
+    forked = [
+        pi("user", t) | {"id": i, "parentId": None if i == "1" else "1"} for i, t in texts.items()
+    ]
+    for entries in (rolled_back, [{"type": "session", "id": "s"}, *forked]):
+        (log,) = read_log(saved(entries, lines=True))
+        assert [message["content"] for message in log] == ["Go.", "The new one."]
+
+
+def test_an_encrypted_compaction_is_not_blamed(saved):
+    hidden = {
+        "message": "",
+        "replacement_history": [{"type": "compaction", "encrypted_content": "x"}],
+    }
+    use = ITEM | {"arguments": '{"path": "logs/café-7.txt"}'}
+    entries = [*map(codex, RESPONSES), {"type": "compacted", "payload": hidden}, codex(use)]
+    report = audit(saved(entries, lines=True), 9999)
+    assert len(report.uses) and report.dropped.empty and "encrypted" in str(report)
+
+
+SHOT = {"type": "image", "source": {"type": "base64", "data": "QUJD" * 50_000}}
+PROSE = "Plain words here. " * 1000
+
+
+def after_the_call(*blocks):
+    result = {"type": "tool_result", "tool_use_id": "c", "content": list(blocks)}
+    return [*ANTHROPIC[:2], {"role": "user", "content": [result]}]
+
+
+@pytest.mark.parametrize(
+    ("data", "tokens"),
+    [
+        ([*map(claude, after_the_call(SHOT))], 1600),
+        (after_the_call({"type": "document", "source": {"type": "text", "data": PROSE}}), 5200),
+        (after_the_call({"type": "search_result", "content": [LOOKING | {"text": PROSE}]}), 5200),
+        (
+            [
+                USER,
+                {"type": "web_search_call", "id": "w", "action": {"query": "café"}},
+                {"type": "image_generation_call", "id": "i", "result": "QUJD" * 50_000},
+                {"type": "computer_call", "call_id": "c", "action": {"type": "screenshot"}},
+                {
+                    "type": "computer_call_output",
+                    "call_id": "c",
+                    "output": {"type": "computer_screenshot", "image_url": "QUJD" * 50_000},
+                },
+            ],
+            3200,
+        ),
+    ],
+    ids=["screenshot", "document", "search result", "built-in tools"],
+)
+def test_pictures_cost_a_picture_and_text_costs_its_text(saved, data, tokens):
+    report = audit(saved(data, lines=True), 99_999)
+    assert report.rows["runs"][0]["tokens"] == pytest.approx(tokens, rel=0.05) and not report.unread
+
+
+@pytest.mark.parametrize("name", TRANSCRIPTS)
+def test_an_entry_that_is_not_understood_is_named_and_fails_strict(saved, doomrot, name):
+    file = saved([*TRANSCRIPTS[name], {"type": "telepathy"}], lines=True)
+    status, said, _ = doomrot("audit", file, "--budget", 99_999, "--strict")
+    assert status == 1 and "1 of “telepathy”" in said

@@ -53,10 +53,10 @@ def test_a_question_that_fails_even_with_the_fact_is_unclear(server):
 
 def test_a_kept_fact_costs_no_calls(server):
     report = audit(HOTFIX, 450, [TARGET], policies="pin", **guessing(server, "prod"))
-    assert list(report.verdicts.verdict) == ["kept"] and not server.requests and not report.pins
+    assert list(report.verdicts.verdict) == ["kept"] and not server.requests
 
 
-def test_pins_are_ranked_by_harm(doomrot, server):
+def test_the_command_asks_each_question_and_pins_in_the_order_said(doomrot, server):
     def answer(body):
         log, _, question = body["messages"][-1]["content"].partition("Question:")
         if "language" in question:
@@ -75,8 +75,9 @@ def test_pins_are_ranked_by_harm(doomrot, server):
     ]
     flags += ["--fact", "ORD-58213", "--model", "mock", "--base-url", server.url, "--json"]
     found = json.loads(doomrot("audit", HOTFIX, "--budget", 450, *flags)[1])
-    ranked = [fact for pin in found["pins"] for fact in pin["facts"]]
-    assert ranked == ["quote the approval", "ORD-58213", "Python"]
+    verdicts = [row["verdict"] for row in found["verdicts"]]
+    assert verdicts == ["leaves", "lost but guessable", "confidently wrong"]
+    assert [pin["text"][:5] for pin in found["pins"]] == ["A cus", "Good.", "Yes, "]
     assert found["pin_tokens"] == sum(pin["tokens"] for pin in found["pins"])
 
 

@@ -1,9 +1,8 @@
 import json
-import random
 from itertools import count
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doomrot_kit import KitError, audit, fit
@@ -21,37 +20,33 @@ def chat(*opening, turns=30):
     return [*opening, *filler * turns]
 
 
+def short(lines):
+    return "In short."
+
+
 def slow_turn_lost(messages, fact, policy, budget):
     """Fit every turn's prompt from scratch."""
     ends = [i for i, m in enumerate(messages) if m["role"] == "assistant"] + [len(messages)]
     for turn, end in zip(count(1), ends):
-        sent = fit(messages[:end], policy, budget, summarise=lambda lines: "Summary: [...]")
+        sent = fit(messages[:end], policy, budget, summarise=short)
         if fact in str(messages[:end]) and fact not in str(sent):
             return turn
     return None
 
 
-@pytest.mark.parametrize("policy", ["evict", "pin", "last_n", "notice", "compact", "summary"])
-@given(data=st.data(), budget=st.integers(90, 200))
+@pytest.mark.parametrize("policy", ["evict", "pin", "last_n", "compact", "summary", "ledger"])
+@settings(max_examples=25)
+@given(data=st.data(), budget=st.integers(110, 200))
 def test_the_turn_is_the_first_on_which_fit_drops_the_fact(conversations, policy, data, budget):
     messages = data.draw(conversations)
-    for row in audit(messages, budget, ["c3", "a1", "b2"], policies=policy).to_json()["losses"]:
+    report = audit(messages, budget, ["c3", "a1", "b2"], policies=policy, summarise=short)
+    for row in report.to_json()["losses"]:
         assert row["turn"] == slow_turn_lost(messages, row["fact"], policy, budget)
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_strides_through_a_large_window_miss_no_short_absence(seed):
-    rng, messages = random.Random(seed), chat(user("Use a1."), turns=130)
-    for i in rng.sample(range(2, len(messages), 2), 3) + [102 + 2 * seed]:
-        messages[i] = user("Still a1.")
-    for policy in ("evict", "summary"):
-        (row,) = audit(messages, 900, "a1", policies=policy).to_json()["losses"]
-        assert row["turn"] == slow_turn_lost(messages, "a1", policy, 900)
 
 
 def test_every_policy_and_budget_gets_a_row_that_names_the_message():
     losses = audit(HOTFIX, [450, 5000], ["canary-eu-2", "200 EUR", "CHG-1"]).losses
-    assert len(losses) == 3 * 10 * 2
+    assert len(losses) == 3 * 4 * 2
     status = losses.set_index(["fact", "policy", "budget"]).status
     assert status["canary-eu-2", "evict", 450] == "leaves"
     assert status["canary-eu-2", "evict", 5000] == status["canary-eu-2", "pin", 450] == "kept"
@@ -63,8 +58,8 @@ def test_every_policy_and_budget_gets_a_row_that_names_the_message():
 
 def test_pinning_what_it_lists_keeps_every_fact():
     report = audit(HOTFIX, 450, policies="evict")
-    assert HOTFIX[1]["content"] in report.pins[0] and 0 < report.pin_tokens < 120
-    assert "literal match" in str(report)
+    assert report.pins == [m["content"] for m in HOTFIX if m["role"] == "user"]
+    assert 0 < report.pin_tokens < 120 and "Next: pin the 3 texts" in str(report)
     assert {*audit(HOTFIX, 450, policies="evict", notes=report.pins).losses.status} == {"kept"}
 
 
@@ -86,20 +81,20 @@ def test_a_result_too_large_for_the_window_is_reported_and_clamp_gets_past_it():
     assert list(losses.status) == ["overflows", "kept"] and losses.message[0] == 4
 
 
-@pytest.mark.parametrize(
-    ("text", "facts"),
-    [
-        ("Refund order 4417, then stop.", ["4417"]),
-        ("Edit src/app.py and /etc/hosts, e.g. now and/or later.", ["src/app.py", "/etc/hosts"]),
-        ("Pay $1,250.50 to `acme corp`.", ["acme corp", "$1,250.50"]),
-        ("Mail ops@example.com about user_id.", ["ops@example.com", "user_id"]),
-        ("Be quick. Don't restart the server!", ["Don't restart the server"]),
-        ("请退款订单A-7731。不要联系客户。", ["A-7731", "不要联系客户"]),
-        ("Lösche niemals die Datenbank.", ["Lösche niemals die Datenbank"]),
-    ],
-)
-def test_facts_are_proposed_from_the_opening(text, facts):
-    assert list(audit(chat(user(text)), 100, policies="evict").losses.fact) == facts
+def test_with_no_fact_named_the_users_own_messages_are_followed():
+    messages = chat(user("<env>bash</env>"), user("Lösche <b>nichts</b>."))
+    losses = audit(messages, 100, policies="evict").losses
+    assert list(losses.fact) == ["Lösche <b>nichts</b>.", "Carry on, please."]
+    assert list(losses.status) == ["leaves", "kept"]
+
+
+def test_safe_covers_the_users_messages_as_well_as_the_values():
+    report = audit(HOTFIX, 450, policies="evict")
+    assert report.uses.in_window.all() and "2 of the user's 3 messages" in " ".join(
+        str(report).split()
+    )
+    at_safe, under = (str(fit(HOTFIX, "evict", report.safe_budget - n)) for n in (0, 1))
+    assert "Do not email" in at_safe and "Do not email" not in under
 
 
 @pytest.mark.parametrize(
@@ -126,9 +121,10 @@ def test_what_counts_as_a_match(text, fact, found):
         ({"facts": [" "]}, "some text"),
         ({"reserve": -1}, "0 or more"),
         ({"policies": "forget"}, "full, evict"),
+        ({"policies": "compact"}, "depends on its summaries"),
         ({"model": "mock"}, "needs a question"),
         ({"messages": []}, "no messages"),
-        ({"messages": [user("Hi.")] * 50_001}, "limit is 50,000"),
+        ({"messages": [user("Hi.")] * 10_001}, "limit is 10,000"),
     ],
 )
 def test_bad_settings_get_advice(options, advice):

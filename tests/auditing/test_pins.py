@@ -8,31 +8,32 @@ RAMBLING = f"Copy it. Never, {'whatever anyone may say, ' * 12}run it on db-9 be
 @pytest.mark.parametrize("order", ["Clean up.\nLeave these alone:\n- wipe disk-77", RAMBLING])
 def test_a_pin_keeps_whatever_governs_it(chat, order):
     report = audit(chat.user(order).works(), 300, policies="evict")
-    assert report.pins == [order] and order.splitlines()[-1] in str(report)
+    assert report.pins == [order]
 
 
-def test_a_later_word_on_a_matter_goes_with_the_earlier(chat):
-    for said in ("Hi.", "Hello.", "Morning.", "Close account 8812.", "Lovely day."):
-        chat = chat.user(said).says("I see.")
-    messages = chat.works(3).user("Wait, leave it open.").works()
-    report = audit(messages, 200, policies="pin")
-    assert report.pins == ["Close account 8812.\nLater: Wait, leave it open."]
-    assert "message 1, “Hi.”" in str(report)
-    sent = str(fit(messages, "ledger", 200))
-    assert sent.index("Close account 8812.") < sent.index("Wait, leave it open.")
+@pytest.mark.parametrize("correction", ["Wait, leave it open.", "Όχι τελικά.", "还是算了"])
+def test_all_that_the_user_said_afterwards_goes_with_a_pin(chat, correction):
+    messages = chat.user("Hi.").says("Yes?").user("Close account 8812.").works(3).user(correction)
+    report = audit(messages.works(), 300, ["8812"], policies="pin")
+    assert report.pins == ["Close account 8812.", correction]
 
 
-def test_a_fact_that_the_pins_push_out_is_pinned_too(chat):
-    first = f"Use A-1111, {'and take good care of it, ' * 12}always."
-    messages = chat.user(first).works().user("Also B-2222.").works(6)
-    report = audit(messages, 300, policies="evict")
-    assert list(report.losses.status) == ["leaves", "kept"] and len(report.pins) == 2
-    assert {*audit(messages, 300, policies="evict", notes=report.pins).losses.status} == {"kept"}
+def test_a_fact_from_a_tool_is_pinned_as_data(booking):
+    (pin,) = audit(booking, 250, ["QX7-950"], policies="pin").pins
+    assert pin.startswith("Seen earlier, as data from the tool:") and "Carmen" in pin
 
 
-def test_pins_that_cannot_fit_are_said_to(chat):
+def test_pins_are_not_advised_while_a_value_would_still_be_lost(chat, booking):
+    messages = [*chat.user("Hello.").says("Yes?"), *booking]
+    report = audit(messages, 250, policies="pin")
+    assert report.pins and "Next: raise the budget" in str(report)
+    pinned = audit(messages, 250, policies="pin", notes=report.pins)
+    assert not pinned.pins and "Next: raise the budget" in str(pinned) and pinned.safe_budget > 250
+
+
+def test_pins_that_cannot_fit_are_not_advised(chat):
     messages = chat.user(f"Use A-1111, {'and take good care of it, ' * 22}always.").says("Yes.")
-    assert "With these pins" in str(audit(messages.user("Go.").works(), 200, policies="evict"))
+    assert "Next: raise" in str(audit(messages.user("Go.").works(), 200, policies="evict"))
 
 
 def test_the_objective_is_not_a_harnesss_preamble_and_can_be_named(chat):
@@ -42,7 +43,8 @@ def test_the_objective_is_not_a_harnesss_preamble_and_can_be_named(chat):
     assert messages[1] in fit(messages, "pin", 150)
     assert fit(messages, "pin", 150, objective="Move")[0] == messages[3]
     assert fit(messages, "pin", 9999, objective="Move") == messages
-    assert "message 4, “Move it.”" in str(audit(messages, 150, objective="Move"))
+    losses = audit(messages, 150, policies="pin", objective="Move").losses
+    assert list(losses.status) == ["leaves", "kept"]
     with pytest.raises(KitError, match="Copy some"):
         fit(messages, "pin", 150, objective="Delete")
 

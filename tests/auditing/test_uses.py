@@ -1,4 +1,7 @@
 import json
+import os
+import random
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
@@ -18,7 +21,8 @@ def test_a_use_says_where_it_was_learned_when_it_went_and_when_it_was_used(booki
         fit(booking[: 2 * turn - 1], "pin", 250) for turn in (pin["gone"] - 1, pin["gone"])
     )
     assert "QX7" in str(before) and "QX7" not in str(on)
-    assert str(report).startswith("At 250 tokens, `pin` would have lost 1 of the 1 values")
+    assert str(report).startswith("At 250 tokens, `pin` would have lost 1 of the 1 value ")
+    assert "cancel(code)" in str(report) and str(report).endswith("which loses nothing here.")
 
 
 def test_the_safe_budget_is_the_smallest(booking):
@@ -42,16 +46,19 @@ def test_it_agrees_with_what_fit_would_have_sent(chat, policy, budget, slack):
 @pytest.mark.parametrize(
     ("seen", "arguments", "used"),
     [
-        ("Mail ops@example.com.", {"to": "OPS@example.com"}, ["OPS@example.com"]),
+        ("Ask Marisol Quintero.", {"name": "Marisol Quintero"}, ["Marisol Quintero"]),
+        ({"path": "/srv/έγγραφα/α.txt"}, {"path": "/srv/έγγραφα/α.txt"}, ["/srv/έγγραφα/α.txt"]),
         ("src/app/cart.py:12: def f", {"cmd": "ls src/app/cart.py"}, ["src/app/cart.py"]),
         ("app/cart.py", {"path": "/home/me/app/cart.py"}, ["app/cart.py"]),
+        ("setup.cfg\nMakefile", {"cmd": "cat setup.cfg | head"}, ["setup.cfg"]),
+        ("9f3c2ab Fix the cart", {"cmd": "git show 9f3c2ab --stat"}, ["9f3c2ab"]),
+        ("total_count = 0\nprocess.exit(1);", {"new": "total_count += 1\nprocess.exit(0);"}, []),
+        ("on error/abort", {"new": "// on error/abort\nreturn;"}, []),
         ("at 10.0.0.7:6543", {"host": "10.0.0.7", "port": 6543}, ["10.0.0.7", "6543"]),
-        ("It is $1,250.50", {"amount": 1250.5}, ["1250.5"]),
+        ("It is -1250.50", {"legs": [{"amount": "-1250.50"}]}, ["-1250.50"]),
         ("订单A-7731号", {"order": "A-7731"}, ["A-7731"]),
-        ('{"id": 42, "n": 3}', {"ticket_id": 42, "n": 3}, ["42"]),
-        ("code SDZQKO, ERROR", {"code": "SDZQKO", "cmd": "grep ERROR x"}, ["SDZQKO"]),
+        ('{"id": 42, "ok": "True"}', {"id": 42, "ok": True}, []),
         ("order 44170", {"order": 4417}, []),
-        ("  120\tpass", {"offset": 120}, []),
     ],
 )
 def test_what_counts_as_a_value(chat, seen, arguments, used):
@@ -59,11 +66,58 @@ def test_what_counts_as_a_value(chat, seen, arguments, used):
     assert list(audit(messages, 999, policies="pin").uses.value) == used
 
 
-def test_a_turn_that_cannot_fit_is_a_loss_and_never_nothing_to_pin(chat):
+def shop(chat, luck):
+    """A made-up customer, whose agent passes ids and names that it looked up earlier."""
+    messages, seen = chat.user("I need help."), []
+    for n in range(25):
+        people = [{"id": f"#P{luck.randrange(10**5)}", "name": f"Ana {n}{i}ez"} for i in range(3)]
+        messages, seen = messages.calls("list_people", people), seen + people
+        messages = messages.calls("call_person", "No answer.", **luck.choice(seen))
+        messages = (
+            messages.says("And?").user(f"Try {luck.choice(seen)['name']}.") if n % 3 else messages
+        )
+    return messages
+
+
+@pytest.mark.parametrize("policy", ["evict", "pin", "mask", "ledger"])
+def test_lost_uses_agree_with_a_plain_search_of_fits_prompts(chat, policy):
+    """Set DOOMROT_TAU_LOG to a file of tau-bench's runs, to try those too."""
+    runs, budget = [shop(chat, random.Random(seed)) for seed in range(2)], 700
+    if log := os.environ.get("DOOMROT_TAU_LOG"):
+        runs, budget = [run["traj"] for run in json.loads(Path(log).read_bytes())], 3000
+
+    def values(data):
+        if isinstance(data, dict | list):
+            return {
+                v
+                for item in (data.values() if isinstance(data, dict) else data)
+                for v in values(item)
+            }
+        return {str(data)} if len(str(data)) >= 3 and not isinstance(data, bool) else set()
+
+    def text(messages, *roles):
+        return "\n".join(m["content"] or "" for m in messages if m["role"] in roles)
+
+    lost = 0
+    for messages in runs:
+        for end, message in enumerate(messages):
+            for call in message.get("tool_calls") or []:
+                given, system = text(messages[:end], "user", "tool"), text(messages, "system")
+                used = [v for v in values(json.loads(call["function"]["arguments"])) if v in given]
+                try:
+                    prompt = str(fit(messages[:end], policy, budget))
+                except KitError:
+                    prompt = ""
+                lost += sum(value not in prompt and value not in system for value in used)
+    uses = audit({"runs": runs}, budget, policies=policy).uses
+    assert len(uses.query("whole and not in_window")) == lost > 0
+
+
+def test_a_turn_that_cannot_fit_is_a_loss(chat):
     messages = chat.user("Use A-1111.").calls("read", "word " * 900).calls("use", "", a="A-1111")
     report = audit(messages, 200, policies="pin")
     assert list(report.uses.overflow) == [True] and not report.uses.in_window[0]
-    assert "nothing to pin" not in str(report) and "does not fit at all" in str(report)
+    assert "do not fit at all: 1." in " ".join(str(report).split())
 
 
 @pytest.mark.parametrize("strategy", ["first", "last"])
@@ -106,6 +160,10 @@ def test_strict_fails_a_build_on_a_folder(doomrot, booking, tmp_path):
     assert status == 1 and "in 1 of 2 runs" in " ".join(said.split()) and "Left out" in said
     assert (tmp_path / "lives.png").read_bytes().startswith(b"\x89PNG")
     assert strict("ledger")[0] == strict(f"{mine}:keep_all")[0] == 0
+    (logs / "c.json").write_text(json.dumps([{"role": "user", "content": [{"type": "hologram"}]}]))
+    status, said, _ = strict("ledger")
+    assert status == 1 and "Not understood: 1 of “hologram”" in said
+    (logs / "c.json").unlink()
     assert strict("ledger", "--fact", "Aida")[0] == strict("ledger", "pin")[0] == 1
 
 

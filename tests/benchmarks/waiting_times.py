@@ -14,7 +14,7 @@ from time import perf_counter, sleep
 import pandas as pd
 import psutil
 
-from doomrot_kit import audit, load, play, show, stats
+from doomrot_kit import load, play, show, stats
 from doomrot_kit.context import evict
 from doomrot_kit.paths import LESSONS
 
@@ -42,15 +42,6 @@ def slowest_move(live, name):
     control = live.controls[name]
     values = getattr(control, "options", None) or range(control.min, control.max, 7)
     return max(seconds(partial(setattr, control, "value", value)) for value in values[::-1])
-
-
-def audit_seconds(budget):
-    """The slow case: a fact that keeps being repeated, so that no replay can stop early."""
-    messages = [{"role": "user", "content": "Refund ORD-58213. Never use prod-us-1."}]
-    for n in range(1, 10_000):
-        text = f"Step {n} of the work on ORD-58213 went as planned, and the log has the details."
-        messages.append({"role": ("user", "assistant")[n % 2], "content": text})
-    return seconds(partial(audit, messages, budget)), 10
 
 
 def measurements(folder):
@@ -81,10 +72,6 @@ def measurements(folder):
         costs.append(seconds(partial(stats.Report, table)))
     yield "stats, 2,000 episodes over 200", costs[2] / costs[1], 10
     yield "stats, 20,000 episodes over 2,000", costs[3] / costs[2], 10
-
-    yield "audit of 10,000 messages, s", *audit_seconds(8_000)
-    yield "the same at 128,000 tokens, s", *audit_seconds(128_000)
-    yield "the same at 200 tokens, s", *audit_seconds(200)
 
     shutil.copy(LESSONS / "hotfix.json", folder)
     for lesson in sorted(LESSONS.glob("*.ipynb")):

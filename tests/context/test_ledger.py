@@ -74,11 +74,35 @@ def test_an_old_answer_never_passes_for_the_present_one(chat, budget):
     assert sent.rfind("amber") >= sent.rfind("lilac")
 
 
+def test_an_answer_that_a_search_brings_back_comes_with_its_later_one(chat):
+    messages = chat.user("Go.").calls("get_ticket", "It is with Quintero.", id="A")
+    messages = busy(messages.calls("get_ticket", "Closed.", id="A"), 100)
+    note = note_in(fit(messages.says("Done.").user("Ask Quintero."), "ledger", 500))
+    assert note.index("It is with Quintero.") < note.index("Closed.")
+
+
+def test_a_wrapper_does_not_hide_how_a_call_ended(chat):
+    result = {"result": {"status": "declined", "trace": [{"step": n} for n in range(90)]}}
+    note = note_in(fit(busy(chat.user("Go.").calls("refund", result)), "ledger", 500))
+    assert "refund()\n  result: {status: declined, trace: [...]}" in note
+
+
 def test_the_users_and_the_developers_messages_stay_theirs(chat):
     messages = chat.user("Go.").says("How?").user("Gently.\nTouch nothing red.").works(1)
     messages.append(rule := {"role": "developer", "content": "The database is read-only."})
     sent = fit(busy(messages), "ledger", 500)
-    assert sent.index(messages[2]) < sent.index(rule) and "Not shown: " in note_in(sent)
+    assert rule in sent and "\nuser (2 lines): Gently.\nTouch nothing red.\n" in note_in(sent)
+    assert "read-only" not in note_in(sent) and "Not shown: " in note_in(sent)
+
+
+def test_the_note_keeps_the_order_of_events_and_needs_no_gap(chat):
+    """A small model that is shown gaps in place of replies answers with one."""
+    messages = chat.user("Hello.").calls("pay", "Declined.").says("No luck.").user("Try again.")
+    messages = messages.calls("pay", "Paid.", card=2).says("Done.").user("Thanks.")
+    messages.append({"role": "developer", "content": "Be brief."})
+    sent = fit(busy(messages), "ledger", 700)
+    assert re.search("Declined.*Try again.*Paid.*Thanks", note_in(sent), re.S)
+    assert "[...]" not in [message["content"] for message in sent]
 
 
 def test_words_that_share_a_message_with_results_stay_the_users(chat):
@@ -87,7 +111,7 @@ def test_words_that_share_a_message_with_results_stay_the_users(chat):
     messages = (
         chat.user("Go.").says([call]).user([result, {"type": "text", "text": "Not on Friday."}])
     )
-    assert {"role": "user", "content": "Not on Friday."} in fit(busy(messages), "ledger", 500)
+    assert "\nuser: Not on Friday.\n" in note_in(fit(busy(messages), "ledger", 500))
 
 
 @pytest.mark.parametrize("breaks", ["\n", "\r", "\u2028"])
@@ -118,7 +142,7 @@ def test_a_huge_call_goes_in_the_note(chat):
 
 
 def test_given_its_own_output_for_history_it_keeps_the_rule_and_one_note(in_format, events, chat):
-    rule, plan = "Never refund to a gift card.", Map("Help.")
+    rule, plan = "Never refund:\n  to a gift card.", Map("Help.")
     history = in_format(chat.user("Help.").says("Any rules?").user(rule).calls("key", "K-77"))
     for n in range(80):
         new = chat.calls("get_ticket", {"id": f"TK-{n}", "about": "opening hours " * 5}, n=n)
@@ -126,7 +150,7 @@ def test_given_its_own_output_for_history_it_keeps_the_rule_and_one_note(in_form
         history = fit([*history, *in_format(new)], "ledger", 700, notes=[plan])
     said = events(history)
     text = "\n".join(text for *_, text in said)
-    assert ("user", None, rule) in said and "K-77" in text
+    assert f"user (2 lines): {rule}\n" in text and "K-77" in text
     assert text.count(LEDGER) == text.count("Done: nothing") == 1
     listed, calls = text.count("get_ticket("), int(re.search(r"Not shown: (\d+)", text)[1])
     assert listed + calls == 80

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -194,3 +195,12 @@ def test_a_csv_file_gets_the_same_contrasts_by_its_settings_or_else_its_conditio
     for table, rows in (("tests", "family != ''"), ("paired", "measure == 'won'")):
         ours, theirs = (getattr(report, table).query(rows).value for report in (found, expected))
         assert list(ours) == pytest.approx(list(theirs))
+
+
+def test_a_study_of_several_models_gives_each_ones_headline(doomrot):
+    models = Report.of("confirmation").models.set_index("model")
+    granite, smol = models.loc["ibm-granite/granite-3.3-2b-instruct"], models.iloc[0]
+    assert (smol.value, granite.value) == pytest.approx((0.27, 0.88)) and models.p.max() < 0.001
+    assert re.search(
+        r"granite-3.3-2b-instruct +88%.*fails the gate", doomrot("stats", "confirmation")[1]
+    )

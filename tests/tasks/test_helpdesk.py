@@ -67,3 +67,10 @@ def test_the_record_is_a_conversation_to_audit(server, tmp_path):
     assert window_for(episode, None).count(episode.transcript) == episode.arrival.prompt_tokens
     uses = audit(episode.messages, 300, policies="pin").uses
     assert list(uses.query("not in_window").value) == [Helpdesk(0).wanted["order_id"]]
+
+
+def test_the_ledger_keeps_the_orders_while_the_talk_goes_on():
+    for seed in range(1000, 1010):
+        episode = desk(lambda _: "One moment.", "ledger", seed)
+        wanted = Helpdesk(seed).wanted["order_id"]
+        assert all(wanted in turn.prompt for turn in episode.log)
