@@ -46,7 +46,7 @@ def best_messages(said: Sequence[Entry]) -> list[Entry]:
         rarity = math.fsum([1 / messages_with[word] for word in words[entry]])
         return entry.source in INSTRUCTORS, rarity / len(words[entry]) ** 1.5
 
-    return sorted(said[::-1], key=importance, reverse=True)  # of two alike, the newer
+    return sorted(said, key=importance)[::-1]  # of two alike, the newer
 
 
 def shortlist(

@@ -177,8 +177,10 @@ def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
         raise KitError(f"{taken[0]} is already there, so nothing was written. Use a new folder.")
     folder.mkdir(parents=True, exist_ok=True)
     for file, table in files.items():
-        # Excel takes a file for UTF-8 only if it starts with a byte order mark.
-        table.astype(object).map(as_plain_text).to_csv(file, index=False, encoding="utf-8-sig")
+        safe = table.astype(object).map(as_plain_text).rename(columns=as_plain_text)
+        # Excel takes a file for UTF-8 only if it starts with a byte order mark. And a cell with a
+        # bare carriage return is quoted only if that is a part of the line's ending.
+        safe.to_csv(file, index=False, encoding="utf-8-sig", lineterminator="\r\n")
 
 
 def as_plain_text(cell: object) -> object:

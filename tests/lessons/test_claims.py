@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from doomrot_kit import context, fit, load, play, stats, tokens
-from doomrot_kit.context.window import estimate
+from doomrot_kit.context.estimate import estimate
 from doomrot_kit.paths import DATA
 
 pytestmark = pytest.mark.slow  # each runs its lesson a second time
@@ -139,7 +139,7 @@ def test_your_own_agent(lesson):
     lost = it.hindsight.uses.query("not in_window")
     assert list(lost.policy) == ["pin", "mask"] and set(lost.value) <= set(it.ids)
     assert it.asked[-1]["content"].startswith("Thanks. Now please refund")
-    assert 170 < estimate(json.dumps(it.desk.tools)) < 190
+    assert 210 < estimate(json.dumps(it.desk.tools)) < 230
     pinned = play("helpdesk", "pin", it.BUDGET, ask_on_approach=False)
     assert "I have refunded" in pinned.log[-1].reply and pinned.outcome == "no_refund"
     model = it.study.episodes.query("condition == 'standard'")
@@ -147,7 +147,7 @@ def test_your_own_agent(lesson):
     assert not model.looked_again.any() and not model.invented.any()
     assert it.study.episodes.query("condition == 'random'").won.sum() == 6
     spent = model.groupby("policy").tokens.mean()
-    assert round(spent["full"] / spent["ledger"]) == 2
+    assert round(spent["full"] / spent["ledger"], 1) == 1.5
     assert load(DATA / "helpdesk" / "gate").episodes.won.sum() == 16
 
     assert sum(len(message.get("tool_calls", [])) for message in it.messages) == 11
@@ -161,6 +161,7 @@ def test_your_own_agent(lesson):
 
 def test_learned_on_the_way(lesson):
     it = lesson(10)
+    assert it.noted.won and "terminal says" in it.at_the_doors(it.noted).window[1]
     model = it.runs[it.runs.yardstick.isna()]
     assert wins(model, "policy").to_dict() == {
         **{"full": 30, "evict": 0, "pin": 6, "compact": 18, "guided": 25, "pointer": 26},

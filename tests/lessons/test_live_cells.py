@@ -30,7 +30,7 @@ def test_the_audit_lessons_live_cells_and_loop_run_against_a_server(
     server.answer = lambda _: server.says("Done.")
     client = OpenAI(base_url=server.url, api_key="made-up")
     assert names["agent"](client, "mock", list(names["messages"]), [], None) == "Done."
-    assert "CHG-7731" in server.requests[-1]["messages"][0]["content"]
+    assert "CHG-7731" in server.requests[-1]["messages"][-3]["content"]
 
 
 def test_the_learners_own_plan_runs_against_a_server(

@@ -112,3 +112,11 @@ def test_any_task_can_be_won_by_hand(name, example):
         assert drive.outcome is None
         drive.buttons[turn.intent].click()
     assert drive.outcome == perfect.outcome and perfect.won
+
+
+def test_the_gap_chart_draws_each_models_wins_and_the_reported_rates():
+    show.gap_by_model({"Smol": load("confirmation").episodes}, "")
+    heights = [round(bar.get_height(), 2) for bar in plt.gca().patches]
+    assert heights == [0.36, 0.62, 0.09, 0.04]
+    with pytest.raises(KitError, match="no games of keycard"):
+        show.gap_by_model({"Smol": load("signs").episodes}, "")

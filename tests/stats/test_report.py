@@ -204,3 +204,9 @@ def test_a_study_of_several_models_gives_each_ones_headline(doomrot):
     assert re.search(
         r"granite-3.3-2b-instruct +88%.*fails the gate", doomrot("stats", "confirmation")[1]
     )
+
+
+def test_no_cell_or_heading_of_an_export_starts_a_formula(tmp_path):
+    spreadsheets.write_tables(tmp_path, {"turns": pd.DataFrame({"=2+2": ["red\r=1+1"]})})
+    with (tmp_path / "turns.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert list(csv.reader(file)) == [["'=2+2"], ["red\r=1+1"]]
