@@ -10,8 +10,7 @@ from pathlib import Path
 from doomrot_kit.doom.engine import require_engine
 from doomrot_kit.models.recorded import RECORDED_FILES, has_recorded_tokenizer
 from doomrot_kit.models.tokens import RECORDED_MODEL, token_counter
-from doomrot_kit.studies.folder import find, planned_setups
-from doomrot_kit.tasks import STUDIES
+from doomrot_kit.studies.folder import planned_setups, shipped
 from doomrot_kit.tasks.door import Door
 
 
@@ -36,12 +35,14 @@ def recording() -> str:
 
 
 def data() -> str:
-    total = 0
-    for folder in map(find, STUDIES):
+    total, folders = 0, shipped()  # a plan may not be recorded yet
+    if not folders:
+        raise RuntimeError("no study is there")
+    for folder in folders:
         total += len(episodes := folder.episodes())
         if len(episodes) < len(planned_setups(folder.manifest())) or not folder.replies():
             raise RuntimeError(f"the study {folder.path.name} is incomplete")
-    return f"{len(STUDIES)} studies open, with {total:,} episodes."
+    return f"{len(folders)} studies open, with {total:,} episodes."
 
 
 def widgets() -> str:

@@ -119,7 +119,7 @@ def next_step(found: Findings) -> str:
     if not found.faults(first):
         if found.unread:
             return "convert what was not understood, since this result does not cover it."
-        return "nothing to mend. To keep it so, run this audit in your tests with --strict."
+        return "nothing to mend. To keep it so, add a strict audit to your tests."
     best = min((s for s in found.settings if s[1] == budget), key=lambda s: len(found.faults(s)))
     if not found.faults(best):
         return f"use `{best[0]}`, which loses nothing here."

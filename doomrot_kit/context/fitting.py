@@ -90,10 +90,9 @@ class Fitter:
 def note_for(
     chat: Conversation, notes: Sequence[object], room: int | None
 ) -> tuple[list[str], int]:
-    """Return the notes' line, if there are any, and the tokens to hold back: half at most."""
+    """Return the notes' line, if there are any, and the tokens to hold back for it."""
     fillers = sum(chat.filler_tokens.values())  # one may go on each side
-    frame = chat.written(f"{NOTES}\n").tokens + fillers
-    limit = None if room is None else room // 2 - frame
+    limit = None if room is None else room // 2
     if not (text := notes_within(list(notes), limit, chat.meter.count)):
         return [], 0
     tokens = chat.written(line := f"{NOTES}\n{text}").tokens + fillers

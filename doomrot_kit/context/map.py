@@ -88,7 +88,6 @@ class Map:
 
     def point(self, name: str, where: str | Path) -> None:
         """Store where some detail is: a path, a URL, a row's id, whatever your loader takes."""
-        self.pointers.pop(name := in_words(name), None)  # so that it becomes the newest
         self.pointers[name] = str(where)
 
     def follow(self, name: str, load: Callable[[str], T]) -> T:

@@ -6,6 +6,7 @@ for one variant, and the model takes over. The shop and its customers are made u
 
 import json
 import re
+from collections.abc import Sequence
 from itertools import product
 from random import Random
 from typing import Any
@@ -37,7 +38,7 @@ class Exchange(Task):
     name, win = "exchange", "exchanged"
     system = "You work at a shop's order desk. Use the tools to do what the customer asks."
     question = ""
-    tools = (
+    tools: Sequence[Any] = (
         tool("list_variants", "List a product's variants.", "product"),
         READ_HELP,
         tool(

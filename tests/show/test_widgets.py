@@ -40,7 +40,7 @@ def hotfix_slider(episode):
         (lambda e: show.errand_slider(), "steps", 8, "302 tokens"),
         (lambda e: show.shift_slider(load("doors")), "shift", 1, "9 wins in 20"),
         (lambda e: show.sign_slider(load("signs")), "seed", 19, "Seed 19: the exit is south"),
-        (hotfix_slider, "budget", 900, "evict keeps 6 of 6"),
+        (hotfix_slider, "budget", 900, "mask keeps 3 of 3"),
         (lambda e: show.power_slider(""), "seeds", 13, "13 seeds: found 8"),
     ],
 )
