@@ -28,13 +28,14 @@ project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_t
 requirements = list(map(Requirement, project["project"]["dependencies"]))
 failed = False
 for tag in sys.argv[1:] or PLATFORMS:
-    there = dict(zip(MARKERS, PLATFORMS[tag], strict=True))
+    python = PYTHONS.get(tag, "3.12")
+    there = dict(zip(MARKERS, PLATFORMS[tag], strict=True)) | {"python_version": python}
     wanted = [r for r in requirements if not r.marker or r.marker.evaluate(there)]
     tags = [tag, tag.replace("_2_28", "2014"), tag.replace("_2_28", "_2_27")]
     with tempfile.TemporaryDirectory() as target:
         command = [sys.executable, "-m", "pip", "install", "--dry-run", "--ignore-installed", "-q"]
         command += ["--only-binary=:all:", f"--target={target}"]
-        command += [f"--python-version={PYTHONS.get(tag, '3.12')}"]
+        command += [f"--python-version={python}"]
         command += [f"--platform={name}" for name in dict.fromkeys(tags)]
         done = subprocess.run([*command, *(f"{r.name}{r.specifier}" for r in wanted)])
     engine = "with" if any(r.name == "vizdoom" for r in wanted) else "without"

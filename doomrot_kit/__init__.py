@@ -1,45 +1,58 @@
-"""The library behind the DOOMROT lessons."""
+"""The library behind the DOOMROT lessons.
 
-from doomrot_kit.api import ask, play, summarise, tokens, window_for
-from doomrot_kit.auditing.auditor import audit
-from doomrot_kit.auditing.facts import Fact
-from doomrot_kit.auditing.guesses import probe
-from doomrot_kit.auditing.logs import read_log
+What an agent needs is imported at once, and takes only pydantic. The rest loads on first use.
+"""
+
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import Any
+
 from doomrot_kit.context import ClosedDoors, Map, Recall, fit
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.core.episode import Episode
-from doomrot_kit.core.task import Game, Task
-from doomrot_kit.exercises import check, check_exercise
-from doomrot_kit.runs import load, sweep, verify
-from doomrot_kit.studies.plan import Arm, Contrast, Gate, Plan
-from doomrot_kit.studies.study import Study
 
-__all__ = [
-    "Arm",
-    "ClosedDoors",
-    "Contrast",
-    "Episode",
-    "Fact",
-    "Game",
-    "Gate",
-    "KitError",
-    "Map",
-    "Plan",
-    "Recall",
-    "Study",
-    "Task",
-    "ask",
-    "audit",
-    "check",
-    "check_exercise",
-    "fit",
-    "load",
-    "play",
-    "probe",
-    "read_log",
-    "summarise",
-    "sweep",
-    "tokens",
-    "verify",
-    "window_for",
-]
+HOMES = {
+    **dict.fromkeys(("play", "ask", "window_for", "summarise", "tokens"), "studies.playing"),
+    **dict.fromkeys(("Plan", "Arm", "Contrast", "Gate"), "studies.plan"),
+    **dict.fromkeys(("sweep", "verify"), "studies.sweeping"),
+    **dict.fromkeys(("load", "Study"), "studies.study"),
+    **dict.fromkeys(("Task", "Game"), "core.task"),
+    **dict.fromkeys(("check", "check_exercise"), "course.exercises"),
+    "Episode": "core.episode",
+    "audit": "auditing.auditor",
+    "Fact": "auditing.facts",
+    "probe": "auditing.guesses",
+    "read_log": "auditing.logs",
+}
+__all__ = ["ClosedDoors", "KitError", "Map", "Recall", "fit"]
+__all__ += HOMES
+
+
+def __getattr__(name: str) -> Any:
+    if name not in HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"{__name__}.{HOMES[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
+
+
+class ShortImports:
+    """Lets lessons import two modules of `course/` without `course.` in the name."""
+
+    NAMES = ("doomrot_kit.errand_maps", "doomrot_kit.hand_overs")
+
+    def find_spec(self, name: str, *where: object) -> ModuleSpec | None:
+        return ModuleSpec(name, self) if name in self.NAMES else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = import_module(module.__name__.replace(".", ".course."))
+
+
+sys.meta_path.append(ShortImports())

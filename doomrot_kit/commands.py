@@ -8,20 +8,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from doomrot_kit.api import play
 from doomrot_kit.auditing.auditor import USUAL_POLICIES, audit
 from doomrot_kit.auditing.facts import Fact
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.estimate import estimate
 from doomrot_kit.core.episode import Episode
-from doomrot_kit.doctor import examine
-from doomrot_kit.lab import OWN_COPY, START, copy_lessons, fresh_copy, lesson_called, open_lab
-from doomrot_kit.models.kept import HASH, REPLIES, SETTING, cache_folder, cached_files
-from doomrot_kit.models.recorded import read_replies
+from doomrot_kit.models.cache import HASH, REPLIES, SETTING, cache_folder, cached_files
+from doomrot_kit.models.replies import read_replies
 from doomrot_kit.models.tokens import token_counter
-from doomrot_kit.paths import LESSONS
-from doomrot_kit.runs import names_in, sweep, verify
 from doomrot_kit.studies.folder import find, shipped
+from doomrot_kit.studies.playing import play
+from doomrot_kit.studies.sweeping import names_in, sweep, verify
 from doomrot_kit.terminal import printable
 
 AS_GIVEN = (
@@ -46,20 +43,13 @@ def settings(args: Namespace, *left_out: str) -> dict[str, Any]:
 
 
 def lab_command(args: Namespace) -> int:
-    address = [f"--{name}={value}" for name in ("ip", "port") if (value := vars(args)[name])]
-    if args.originals:
-        if args.dir or args.fresh or args.no_solutions or args.copy_only:
-            raise KitError("--originals opens the lessons where they are. It makes no copy.")
-        return open_lab(LESSONS / START, address + args.for_jupyter)
-    folder, solutions = (args.dir or OWN_COPY).expanduser(), not args.no_solutions
-    fresh = args.fresh and lesson_called(args.fresh)
-    copy_lessons(folder, solutions)
-    first = fresh_copy(fresh, folder, solutions) if fresh else folder / START
-    return 0 if args.copy_only else open_lab(first, address + args.for_jupyter)
+    from doomrot_kit.course import lab
+
+    return lab.lab_command(args)
 
 
 def progress_command(args: Namespace) -> int:
-    from doomrot_kit.exercises.progress import progress_in
+    from doomrot_kit.course.progress import progress_in
 
     show(progress_in(args.dir.expanduser()))
     return 0
@@ -154,7 +144,7 @@ def audit_command(args: Namespace) -> int:
         )
     show(json.dumps(report.to_json(), indent=1) if args.json else report)
     if args.figure:
-        from doomrot_kit.show.lives import save_lives
+        from doomrot_kit.show.audit_figure import save_lives
 
         save_lives(report, args.figure)
     first = report.settings[0][0]
@@ -188,4 +178,6 @@ def cache_command(args: Namespace) -> int:
 
 
 def doctor_command(args: Namespace) -> int:
+    from doomrot_kit.course.doctor import examine
+
     return int(not examine())

@@ -16,7 +16,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 from run_lessons import executed
 
-from doomrot_kit.lab import START
+from doomrot_kit.course.lab import START
 from doomrot_kit.paths import LESSONS
 from doomrot_kit.show.markup import joined, tag
 from doomrot_kit.show.page import embedded, web_page

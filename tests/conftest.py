@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from doomrot_kit.cli import main
 from doomrot_kit.paths import HOME
-from doomrot_kit.tasks import BUILT_IN
+from doomrot_kit.studies.built_in import built_in_code
 
 EXAMPLE = HOME / "examples" / "own_study.py"
-READERS = [BUILT_IN.tasks[name](0) for name in ("signs", "keycard")]
+READERS = [built_in_code().tasks[name](0) for name in ("signs", "keycard")]
 
 matplotlib.use("Agg")
 os.environ["DOOMROT_CACHE"] = "off"  # a test neither reads nor fills the developer's own
@@ -129,7 +129,9 @@ def door_to():
 
     def make(way):
         return type(
-            "Rigged", (BUILT_IN.tasks["door"],), {"name": "rigged", "exit_on": lambda *_: way}
+            "Rigged",
+            (built_in_code().tasks["door"],),
+            {"name": "rigged", "exit_on": lambda *_: way},
         )
 
     return make

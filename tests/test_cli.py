@@ -4,12 +4,14 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 
 import pytest
+from packaging.requirements import Requirement
 from PIL import Image
 
 from doomrot_kit.models.tokens import token_counter
-from doomrot_kit.paths import PACKAGE
+from doomrot_kit.paths import HOME, PACKAGE
 
 
 def python(script, **env):
@@ -71,11 +73,6 @@ def test_play_tells_the_story_and_saves_a_gif(doomrot, tmp_path):
         assert gif.n_frames > 10
 
 
-def test_importing_the_kit_loads_neither_the_engine_nor_torch():
-    script = "import sys, doomrot_kit; print({'vizdoom', 'torch'} & {*sys.modules})"
-    assert python(script).stdout == "set()\n"
-
-
 def test_once_the_tokenizer_is_here_playing_needs_no_network_and_no_transformers(doomrot):
     assert doomrot("play")[0] == 0
     script = (
@@ -124,3 +121,27 @@ def test_doctor_says_what_to_do_about_a_changed_tokenizer(doomrot, monkeypatch, 
     monkeypatch.setenv("DOOMROT_TOKENIZER", str(file))
     status, said, _ = doomrot("doctor")
     assert status == 1 and "FAILED  recording" in said and "SHA-256 is 7b6a" in said
+
+
+def test_any_failed_download_of_the_tokenizer_is_advice_and_the_lab_still_opens(
+    doomrot, monkeypatch, tmp_path
+):
+    def broken(*file):
+        raise RuntimeError("The transfer broke off.")
+
+    opened = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", os.environ["PATH"])
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", broken)
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", opened.append)
+    token_counter.cache_clear()
+    status, _, error = doomrot("lab")
+    assert status == 0 and opened and "huggingface.co in reach" in error
+
+
+@pytest.mark.parametrize(("python_version", "engines"), [("3.14", 1), ("3.15", 0)])
+def test_apple_silicon_asks_for_the_engine_only_where_it_has_a_wheel(python_version, engines):
+    mac = {"sys_platform": "darwin", "platform_machine": "arm64", "python_version": python_version}
+    project = tomllib.loads((HOME / "pyproject.toml").read_text("utf-8"))["project"]
+    wanted = [r for r in map(Requirement, project["dependencies"]) if r.name == "vizdoom"]
+    assert sum(requirement.marker.evaluate(mac) for requirement in wanted) == engines

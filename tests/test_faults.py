@@ -13,7 +13,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from doomrot_kit import load, play
-from doomrot_kit.tasks.door import Door
+from doomrot_kit.course.tasks.door import Door
 
 DOOMROT = [sys.executable, "-m", "doomrot_kit"]
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it is promised on Linux only")
@@ -136,7 +136,7 @@ def test_a_read_only_working_folder_and_a_temporary_one_with_accents(tmp_path):
     assert "Won (exit)" in subprocess.check_output(
         [*DOOMROT, "play", "--model", "oracle"], **options
     )
-    refused = subprocess.run([*DOOMROT, "lab", "--clean"], capture_output=True, **options)
+    refused = subprocess.run([*DOOMROT, "lab"], capture_output=True, **options)
     assert refused.stderr.count("\n") == 1 and "that you can write to" in refused.stderr
 
 

@@ -1,8 +1,11 @@
+import pickle
+
 import numpy as np
 import pytest
 
 from doomrot_kit import KitError, ask, play, summarise, window_for
 from doomrot_kit.context import evict
+from doomrot_kit.models.calls import read_intent
 
 
 def test_your_own_policy_gets_the_recorded_replies_when_it_makes_the_same_prompts():
@@ -77,3 +80,41 @@ def test_an_unrecorded_prompt_names_a_game_that_is_recorded(settings):
     nearest = eval(f"dict({str(refusal.value).split('`')[1]})")
     assert "--" not in str(refusal.value) and play(**nearest).log
     assert nearest["task"] == settings.get("task", "door")
+
+
+def test_a_model_function_gets_the_system_message_and_the_tools():
+    seen = []
+    episode = play("door", rooms=0, model=lambda prompt: seen.append(prompt) or "north")
+    assert seen == [episode.log[0].prompt]
+    play("exchange", model=lambda prompt: seen.append(prompt) or "Hello.", ask_on_approach=False)
+    assert "order desk" in seen[-1] and "List a product's variants." in seen[-1]
+
+
+@pytest.mark.parametrize(
+    ("reply", "intent"),
+    [("Answer: no", "no"), ("I say **no**.", "no"), ("Answer: yes", "yes")]
+    + [("I have no idea", None), ("Not yes", None), ("Well, not no", None), ("yes or no", None)],
+)
+def test_no_can_be_an_answer(reply, intent):
+    assert read_intent(reply, ["yes", "no"]) == intent
+
+
+def test_a_question_about_an_episode_goes_to_whoever_played_it(server):
+    server.answer = lambda body: server.says("south" if "Options" in str(body) else "Went south.")
+    served = play("door", rooms=0, model="mock", base_url=server.url)
+    lines = served.arrival.window
+    assert ask(served, lines).text == "south"
+    assert window_for(served, 144).summarise(lines) == "Summary: Went south."
+    assert ask(play("door", rooms=0, model=lambda prompt: "attack"), lines).text == "attack"
+    assert ask(play("door", rooms=0, model="wanderer"), lines).text == "explore"
+    assert ask(served, lines, "recorded").probabilities
+    with pytest.raises(KitError, match="played by mock"):
+        ask(pickle.loads(pickle.dumps(served)), lines)
+
+
+@pytest.mark.parametrize(
+    "unusable", [{"first_seeds": 2}, {"steps": 0}, {"model": str, "base_url": "http://127.0.0.1"}]
+)
+def test_an_argument_that_would_not_be_used_is_refused(unusable):
+    with pytest.raises(KitError, match="no option|Leave out"):
+        play("door", **unusable)

@@ -7,18 +7,16 @@ from dataclasses import replace
 from typing import Any
 
 from doomrot_kit.auditing.facts import Fact
-from doomrot_kit.auditing.findings import Findings, Rows
 from doomrot_kit.auditing.guesses import REPLY_TOKENS, SAMPLES, answering, guesses, questions_for
 from doomrot_kit.auditing.logs import logs_from
-from doomrot_kit.auditing.printout import printout
 from doomrot_kit.auditing.replay import Method, Replay, first_unsafe, smallest_safe_budget
+from doomrot_kit.auditing.report import Findings, Rows, printout
 from doomrot_kit.auditing.run import Run
 from doomrot_kit.context.errors import BudgetError, KitError, require_whole
 from doomrot_kit.context.estimate import estimate
-from doomrot_kit.context.fitting import named
+from doomrot_kit.context.fitting import Summariser, named
 from doomrot_kit.context.lines import PICTURE_TOKENS, Count, Meter
 from doomrot_kit.context.policies import POLICIES, compact, name_of, summary
-from doomrot_kit.context.summaries import Summariser
 from doomrot_kit.context.window import no_summariser
 
 USUAL_POLICIES = ("evict", "pin", "mask", "ledger")
@@ -56,8 +54,8 @@ def audit(
     It follows the values that calls used, the user's messages, and any `facts`. With a model, each
     `Fact` that has a question and leaves the first window is asked with and without.
     """
-    budgets = list(dict.fromkeys(require_whole("budget", b, 1) for b in listed(budget)))
-    methods = methods_of(listed(policies), listed(notes), summarise, slack)
+    budgets = list(dict.fromkeys(require_whole("budget", b, 1) for b in as_list(budget)))
+    methods = methods_of(as_list(policies), as_list(notes), summarise, slack)
     if not (budgets and methods):
         raise KitError("An audit needs at least one budget and one policy.")
     reserve, meter = require_whole("reserve", reserve, 0), Meter(count, picture_tokens)
@@ -113,13 +111,13 @@ def audit(
     )
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     many = isinstance(value, Iterable) and not isinstance(value, str)
     return list(value) if many else [value]
 
 
 def checked_facts(facts: Any) -> list[Fact]:
-    given = [f if isinstance(f, Fact) else Fact(f) for f in listed([] if facts is None else facts)]
+    given = [f if isinstance(f, Fact) else Fact(f) for f in as_list([] if facts is None else facts)]
     if len(given) > MOST_FACTS:
         raise KitError(f"An audit takes up to {MOST_FACTS} facts, not {len(given)}.")
     return list({fact.text: fact for fact in given}.values())

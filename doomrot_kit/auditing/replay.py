@@ -15,13 +15,11 @@ from doomrot_kit.auditing.facts import Fact
 from doomrot_kit.auditing.run import Run
 from doomrot_kit.auditing.uses import Use, holds
 from doomrot_kit.context.errors import BudgetError, KitError, OverBudget
-from doomrot_kit.context.fitting import Fitter
+from doomrot_kit.context.fitting import Fitter, Summariser
 from doomrot_kit.context.formats import parts_of
 from doomrot_kit.context.lines import Line, turns_in
 from doomrot_kit.context.policies import POLICIES, last_n
-from doomrot_kit.context.room import largest_count_that_fits
-from doomrot_kit.context.summaries import Summariser
-from doomrot_kit.context.window import no_summariser
+from doomrot_kit.context.window import largest_count_that_fits, no_summariser
 
 BEFORE_A_MESSAGE = ("\n", "\nuser: ", " lines): ")  # in a pin, and in a ledger
 KEEP_ALL_THAT_FITS = [policy for policy in POLICIES.values() if policy is not last_n]

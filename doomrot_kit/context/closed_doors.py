@@ -17,8 +17,8 @@ from .estimate import estimate
 from .files import load_json, save_json
 from .formats import Message
 from .map import Map
-from .room import first_true
 from .tools import key, reply_to, schemas
+from .window import first_true
 
 FORMAT = 1
 PARTS = ("question", "effort", "outcome", "reopen_when")

@@ -29,7 +29,3 @@ def estimate(text: str) -> int:
     kinds = text.encode(errors="replace").translate(AS_KIND)
     by_kind = sum([cost * kinds.count(kind) for kind, cost in COSTS.items()])
     return math.ceil(max(by_kind, len(kinds) / BYTES_PER_TOKEN))
-
-
-def by_bytes(text: str) -> int:
-    return math.ceil(len(text.encode(errors="replace")) / BYTES_PER_TOKEN)

@@ -1,19 +1,27 @@
 """`fit`: any policy, applied to a list of messages."""
 
+import hashlib
+import json
 import math
-from collections.abc import Sequence
+import weakref
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from numbers import Real
 
 from .conversation import Conversation
 from .errors import BudgetError, KitError, OverBudget, require_choice, require_whole
 from .estimate import estimate
 from .formats import Message, as_json_text
-from .lines import NOTES, PICTURE_TOKENS, SUMMARY, Count, Line, Meter
-from .notes import notes_within
-from .policies import POLICIES, Policy, full
-from .slack import InSteps
-from .summaries import Summariser, summary_of
-from .window import Lines, Window, no_summariser
+from .lines import NOTES, PICTURE_TOKENS, SUMMARY, Count, Line, Meter, quoted
+from .policies import POLICIES, Policy, full, ledger, run_policy
+from .shortening import notes_within
+from .window import Lines, Window, all_fit, no_summariser, share_of
+
+LEDGER_SLACK = 0.25
+LONGEST_STEP = 256  # lines. There is a cut this often, so only so many are ever counted
+Summariser = Callable[[Lines], str]
+MOST_KEPT = 10_000  # summaries for each summariser
+KEPT: dict[int, dict[str, str]] = {}  # by the summariser's id, and then by a hash of the text
 
 
 def fit(
@@ -125,3 +133,71 @@ def advice_for(lines: Sequence[Line], window: Window) -> str:
         f"The {part} takes {max(objective, newest)}. The policies 'ledger' and 'clamp' shorten "
         "a message's text to fit."
     )
+
+
+# Cutting in steps. Between cuts a prompt only grows at its end, so a server's cache holds.
+# Where the cuts fall follows from the history alone, so nothing is remembered between turns.
+
+
+def slack_for(policy: Policy, slack: float | None) -> float:
+    if slack is None:
+        return LEDGER_SLACK if policy is ledger else 0
+    if not (isinstance(slack, Real) and 0 <= float(slack) < 1):
+        raise KitError(f"slack is a share from 0 to under 1, such as 0.25, not {slack!r:.40}.")
+    return 0 if policy is full else float(slack)
+
+
+def last_cut(lines: list[Line], spare: int, after_the_user: bool) -> int:
+    """Return how many lines there were when the room left spare last ran out."""
+    cut, used = max(1, len(lines) - len(lines) % LONGEST_STEP), 0
+    for end, line in enumerate(lines[cut:], cut + 1):
+        used += line.tokens
+        if used > spare or (after_the_user and line.author != "assistant"):
+            cut, used = end, 0
+    return cut
+
+
+class InSteps:
+    """Applies a policy as of the last cut, with room to spare, and adds the lines since."""
+
+    def __init__(self, policy: Policy, window: Window, slack: float | None) -> None:
+        self.policy, self.window = policy, window
+        self.tight = share_of(window, 1 - slack_for(policy, slack))
+        self.spare = (window.budget or 0) - (self.tight.budget or 0)
+        self.at_cut: dict[int, list[str]] = {}  # for an audit, whose turns share their cuts
+
+    def __call__(self, lines: list[Line]) -> list[str]:
+        # The user may ask about a record that was left out, so the ledger then chooses again.
+        after_the_user = self.policy is ledger
+        # That new message, like a large result, is better served by the whole window.
+        is_large = lines[-1].tokens > self.spare or (after_the_user and lines[-1].author == "user")
+        if not (is_large or all_fit(lines, self.window)):
+            cut = last_cut(lines, self.spare, after_the_user)
+            with suppress(BudgetError):
+                if cut not in self.at_cut:
+                    self.at_cut = {cut: run_policy(self.policy, lines[:cut], self.tight)}
+                if self.window.fits(kept := [*self.at_cut[cut], *lines[cut:]]):
+                    return kept
+        return run_policy(self.policy, lines, self.window)
+
+
+def summary_of(lines: Lines, summarise: Summariser) -> str:
+    """Return the summary, asking once for each distinct text though `fit` starts afresh."""
+    texts = [str(quoted(line)) for line in lines]
+    asked = json.dumps([getattr(summarise, "__name__", ""), texts])
+    kept, key = kept_for(summarise), hashlib.sha256(asked.encode()).hexdigest()
+    if (summary := kept.get(key)) is None:
+        summary = kept[key] = str(summarise(texts) or "").strip()
+        if len(kept) > MOST_KEPT:
+            kept.pop(list(kept)[0], None)
+    return summary
+
+
+def kept_for(summarise: Summariser) -> dict[str, str]:
+    """Return its summaries so far. They hold no message, and go when the summariser does."""
+    owner = getattr(summarise, "__self__", summarise)  # a method is a new object on each look
+    if id(owner) not in KEPT:
+        with suppress(TypeError):  # it cannot be watched, so nothing is kept for it
+            weakref.finalize(owner, KEPT.pop, id(owner), None)
+            KEPT[id(owner)] = {}
+    return KEPT.get(id(owner), {})

@@ -14,8 +14,8 @@ from .errors import KitError, require_choice
 from .estimate import estimate
 from .files import load_json, save_json
 from .formats import Message
-from .room import first_true
 from .tools import key, reply_to, schemas
+from .window import first_true
 
 FORMAT = 1
 

@@ -10,7 +10,10 @@ from functools import cache, partial
 from .errors import KitError
 from .ledger import ledger_prompt
 from .lines import NOTICE
-from .room import (
+from .shortening import cut_to_fit, masked, shortener
+from .window import (
+    Lines,
+    Window,
     all_fit,
     first_true,
     largest_count_that_fits,
@@ -18,8 +21,6 @@ from .room import (
     oldest_count,
     share_of,
 )
-from .shortening import cut_to_fit, masked, shortener
-from .window import Lines, Window
 
 Policy = Callable[[Lines, Window], list[str]]
 
@@ -127,8 +128,9 @@ def rolling_summary(lines: Lines, window: Window, after: Lines = ()) -> list[str
     return [*so_far, *newest_that_fit([*kept, *lines], window, [*after, *so_far])]
 
 
-def checked_lines(lines: object) -> list[str]:
-    """What a policy returned, if it is what a policy should return."""
+def run_policy(policy: Policy, transcript: Lines, window: Window) -> list[str]:
+    """Return the lines that the policy keeps. It gets a copy, so the transcript is never edited."""
+    lines = policy(list(transcript), window)
     if not (isinstance(lines, list | tuple) and all(isinstance(line, str) for line in lines)):
         raise KitError(f"A policy must return a list of strings, not {lines!r:.60}.")
     return list(lines)

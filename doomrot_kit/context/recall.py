@@ -12,8 +12,8 @@ from .formats import GAP, Message
 from .lines import Line, indented, turns_in
 from .records import Piece, pieces_of, with_gaps
 from .relevance import best_matches, words_in
-from .room import largest_count_that_fits
 from .tools import reply_to, schemas
+from .window import largest_count_that_fits
 
 MOST_TOKENS = 900
 PART_OF_A_LINE = re.compile(r".{1,200}(?:\s|$)|.{200}", re.DOTALL)

@@ -1,16 +1,19 @@
-"""Making one line shorter. A message loses whole records or lines, and says that it has."""
+"""Making a line or a note shorter. It loses whole records or sentences, and says that it has."""
 
 import re
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from functools import cache
 
+from .closed_doors import ClosedDoors
 from .entries import handle_of, marked
+from .errors import KitError
 from .formats import GAP, with_texts
-from .lines import Line
-from .records import Piece, excerpt, pieces_of, with_gaps
+from .lines import Count, Line
+from .map import Map
+from .records import SENTENCE_END, Piece, excerpt, pieces_of, with_gaps
 from .relevance import Topic, best_matches
-from .room import first_true
-from .window import Lines, Window
+from .window import Lines, Window, first_true
 
 LEFT_OUT = "[Too long to show.]"
 LONGEST_SENTENCE = 1000  # characters
@@ -69,3 +72,34 @@ def masked(line: str) -> str:
         did, _, saw = line.partition(". ")
         return f"{did}. {GAP}" if saw else line
     return line.without_results
+
+
+def notes_within(notes: Sequence[object], limit: int | None, count: Count) -> str:
+    """Return the notes as one text. Over the limit, each has an equal share of what is left."""
+    texts = {i: str(note) for i, note in enumerate(notes) if str(note)}
+    if texts and limit is not None and count("\n".join(texts.values())) > limit:
+        warnings.warn(
+            "The notes were shortened to fit. Trim them, or raise the budget.", stacklevel=2
+        )
+        for done, i in enumerate(sorted(texts, key=lambda i: len(texts[i]))):
+            share = limit // (len(texts) - done)
+            text = shortened_note(notes[i], share - 1, count)
+            texts[i] = text if count(text) < share else ""
+            limit -= count(texts[i]) + 1
+    return "\n".join(filter(None, texts.values()))
+
+
+def shortened_note(note: object, limit: int, count: Count) -> str:
+    """Text loses whole sentences from its end, since part of one can mean its opposite."""
+    if count(text := str(note)) <= limit:
+        return text
+    try:
+        if isinstance(note, Map):
+            return note.render(limit, count)
+        if isinstance(note, ClosedDoors):
+            return note.hand_over(limit, count)
+    except KitError:  # not even its least fits
+        return GAP
+    ends = [end.start() for end in SENTENCE_END.finditer(text)][::-1] + [0]
+    end = ends[first_true(len(ends), lambda i: count(f"{text[: ends[i]]} {GAP}") <= limit)]
+    return f"{text[:end]} {GAP}".strip()

@@ -1,10 +1,11 @@
-"""What a policy is handed besides the transcript."""
+"""The window that a policy is handed, and how to find what fits in it."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from .errors import KitError
+from .errors import BudgetError, KitError
 
 Lines = Sequence[str]
 
@@ -26,3 +27,48 @@ class Window:
 
     def fits(self, lines: Lines) -> bool:
         return self.budget is None or self.count(lines) <= self.budget
+
+
+def newest_that_fit(lines: Lines, window: Window, after: Lines = ()) -> list[str]:
+    """Return as many of the newest `lines` as fit behind `after`. The very newest must."""
+    if not window.fits(least := [*after, *lines[-1:]]):
+        raise BudgetError(
+            f"A budget of {window.budget} tokens is too small: one turn needs "
+            f"{window.count(least)} with this policy. Raise the budget."
+        )
+    return list(lines[len(lines) - newest_count(lines, window, after) :])
+
+
+def newest_count(lines: Lines, window: Window, after: Lines = ()) -> int:
+    return largest_count_that_fits(len(lines), lambda n: window.fits([*after, *lines[-n:]]))
+
+
+def oldest_count(lines: Lines, window: Window, after: Lines) -> int:
+    return largest_count_that_fits(len(lines), lambda n: window.fits([*after, *lines[:n]]))
+
+
+def all_fit(lines: Lines, window: Window) -> bool:
+    """Say whether all the lines fit, without counting much more than a window of them."""
+    return newest_count(lines, window) == len(lines)
+
+
+def share_of(window: Window, share: float, after: Lines = ()) -> Window:
+    """Return a window with this share of the room that `after` and the fixed text leave."""
+    if window.budget is None:
+        return window
+    taken = window.count(after)
+    return replace(window, budget=taken + int(share * (window.budget - taken)))
+
+
+def largest_count_that_fits(limit: int, fits: Callable[[int], bool]) -> int:
+    """Double and then bisect, so that a long history is never counted whole."""
+    known = 0
+    while known < limit and fits(tried := min(2 * known + 1, limit)):
+        known = tried
+    unsure = range(known + 1, min(2 * known + 1, limit))
+    return known + bisect_left(unsure, True, key=lambda n: not fits(n))
+
+
+def first_true(n: int, test: Callable[[int], bool]) -> int:
+    """Return the first of 0 to n - 1 to pass, or else the last. It bisects: counting is slow."""
+    return bisect_left(range(n - 1), True, key=test)

@@ -7,9 +7,8 @@ from typing import Any
 
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.lines import Line, as_messages, quoted, written
-from doomrot_kit.context.policies import Policy, checked_lines
 from doomrot_kit.context.window import Lines, Window
-from doomrot_kit.core.setups import Setup
+from doomrot_kit.core.setup import Setup
 from doomrot_kit.models.calls import Ask, Reply, Request, read_intent, without_thinking
 from doomrot_kit.models.tokens import TokenCounter
 from doomrot_kit.models.tool_text import read_call
@@ -80,9 +79,6 @@ class Agent:
 
     def count(self, lines: Lines) -> int:
         return self.counter.count(self.prompts.decision(lines, self.setup).messages)
-
-    def fit(self, policy: Policy, transcript: Lines) -> list[str]:
-        return checked_lines(policy(list(transcript), self.window))
 
     def decide(self, lines: Lines, turn: int) -> Reply:
         return self._call(self.prompts.decision(lines, self.setup, turn))

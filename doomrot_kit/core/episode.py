@@ -1,15 +1,15 @@
 """What an episode leaves behind. One format serves every study."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NamedTuple
 
 from doomrot_kit.context.formats import Message
 from doomrot_kit.context.lines import Line
-from doomrot_kit.core.setups import Setup
+from doomrot_kit.core.setup import Setup
+from doomrot_kit.models.base import Model
+from doomrot_kit.models.tokens import is_estimate
 
-# Every study's table has these columns, even if none of its tasks has such an option.
-STANDING_COLUMNS = ("steps", "filler", "world", "sign")
-COLUMNS = (  # the others, which no option or measure of a task's may be named
+COLUMNS = (  # no option or measure of a task's may take one of these names
     *("episode", "model", "task", "policy", "budget", "seed", "condition", "outcome", "won"),
     *("turns", "wasted_turns", "tokens", "tokens_estimated", "answer", "objective_on_arrival"),
 )
@@ -54,6 +54,13 @@ class Turn:
         return {k: v for k, v in vars(self).items() if k not in hidden} | {"prompt": self.prompt}
 
 
+class Players(NamedTuple):
+    """The code that played an episode in this process, to ask or film again. It is never stored."""
+
+    task: Any
+    model: Model
+
+
 @dataclass(repr=False)
 class Episode:
     setup: Setup
@@ -70,6 +77,7 @@ class Episode:
     measures: dict[str, float] = field(default_factory=dict)  # the task's own
     tools: list[Any] = field(default_factory=list)
     closing: list[Message] = field(default_factory=list)  # the ending, in a task with tools
+    players: Players | None = field(default=None, compare=False)
 
     @property
     def won(self) -> bool | None:
@@ -107,13 +115,12 @@ class Episode:
             "budget": setup.budget,
             "seed": setup.seed,
             "condition": setup.condition,
-            **{option: setup.options.get(option) for option in STANDING_COLUMNS},
             "outcome": self.outcome,
             "won": self.won,
             "turns": len(self.log),
             "wasted_turns": sum(t.phase == "deciding" and t.kind != "goal" for t in self.log),
             "tokens": sum(turn.tokens for turn in self.log),
-            "tokens_estimated": self.tokenizer == "estimate",
+            "tokens_estimated": is_estimate(self.tokenizer),
             "answer": self.answer,
             "objective_on_arrival": self.arrival.objective_visible if self.arrival else None,
             **setup.settings,
@@ -124,7 +131,11 @@ class Episode:
         return [{"episode": self.setup.name} | turn.row() for turn in self.log]
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"setup": self.setup.to_json()}
+        stored = asdict(replace(self, players=None)) | {"setup": self.setup.to_json()}
+        return {name: value for name, value in stored.items() if name != "players"}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"players": None}  # a server's client cannot be pickled
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Episode":

@@ -6,10 +6,10 @@ from random import Random
 from doomrot_kit.context.errors import KitError, ServerError
 from doomrot_kit.context.formats import Message
 from doomrot_kit.context.lines import Line
-from doomrot_kit.context.policies import Policy
+from doomrot_kit.context.policies import Policy, run_policy
 from doomrot_kit.core.agent import MAX_TURNS, Agent, Prompts
-from doomrot_kit.core.episode import Episode, Turn
-from doomrot_kit.core.setups import Setup
+from doomrot_kit.core.episode import Episode, Players, Turn
+from doomrot_kit.core.setup import Setup
 from doomrot_kit.core.task import APPROACH, Game, Task
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.calls import Ask, Reply, Request
@@ -28,7 +28,7 @@ def play_turns(episode: Episode, game: Game, agent: Agent, policy: Policy) -> No
         asked = episode.setup.ask_on_approach or phase != APPROACH
 
         transcript.append(observation)  # observe
-        lines = agent.fit(policy, transcript)  # fit the window
+        lines = run_policy(policy, transcript, agent.window)  # fit the window
         reply = agent.decide(lines, turn) if asked else Reply("")  # ask
         intent = agent.prompts.intent_in(reply.text)
         kind = game.judge(intent) if asked else "unasked"
@@ -71,6 +71,7 @@ def run_episode(
     game: Game | None = None,
 ) -> Episode:
     """A sweep passes its own `ask`, to batch and record the calls of many episodes."""
+    players = Players(task, model)
     with closing(game or started(task)) as game:
         if setup.yardstick in YARDSTICKS:
             model = yardstick(setup.yardstick, task, game, model.counter)
@@ -87,6 +88,7 @@ def run_episode(
             win=task.win,
             menu=list(task.menu),
             tools=list(task.tools),
+            players=players,
         )
         try:
             play_turns(episode, game, agent, policy)

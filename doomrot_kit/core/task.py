@@ -56,6 +56,7 @@ class Task(Protocol):
     answer: str | None = None  # the fact that only the objective gives, for the tables
     grid: Sequence[str] = ()  # a floor plan, for the viewer
     policies: ClassVar[Mapping[str, Policy]] = {}  # its own, by name
+    by_hand: ClassVar[Mapping[str, Any]] = {}  # options that suit a person at the controls
     wording: Mapping[str, Any] = {}  # further text and limits, for a manifest to freeze
 
     @abstractmethod

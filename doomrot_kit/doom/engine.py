@@ -5,22 +5,27 @@ import contextlib
 import os
 import shlex
 import shutil
+import subprocess
 import sys
+import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.doom.level import ROWS, UNITS, Level, Point, cell_of, generate
-from doomrot_kit.doom.scratch import new_folder
 from doomrot_kit.doom.wad import wad
 
 TICS_PER_STEP = 4  # of 35 a second. Replays match only while this stays fixed
 SKILL = 1  # the monsters hurt, but a death would say nothing about the model
 EMPTY_ROOM = "\n".join(["###", *["..#"] * (ROWS - 2), "###"])  # it cannot start without a level
+
+# Its input closes when we are gone, even after a kill that lets us run no code of our own.
+TIDY = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
 
 _starting = threading.Lock()  # the working folder belongs to the whole process
 _idle: defaultdict[tuple[bool, bool], list["Engine"]] = defaultdict(list)
@@ -178,3 +183,19 @@ if sys.platform != "win32":
     os.register_at_fork(
         before=before_fork, after_in_parent=_starting.release, after_in_child=_starting.release
     )
+
+
+@cache
+def scratch() -> tuple[Path, subprocess.Popen]:
+    """Return a temporary folder, and the process that removes it however this one ends."""
+    folder = Path(tempfile.mkdtemp(prefix="doomrot-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-I", "-S", "-c", TIDY, str(folder)]
+    return folder, subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    )
+
+
+def new_folder() -> Path:
+    return Path(tempfile.mkdtemp(dir=scratch()[0]))

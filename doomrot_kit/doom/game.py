@@ -11,7 +11,7 @@ from doomrot_kit.core.task import APPROACH, DECIDING, Game, Task
 from doomrot_kit.doom.engine import borrow_engine, engine_is_installed, give_back
 from doomrot_kit.doom.level import Cell, Level, Point, Room
 from doomrot_kit.doom.navigator import MAX_FIGHT, Navigator
-from doomrot_kit.doom.playback import Playback
+from doomrot_kit.doom.playback import recorded_game
 from doomrot_kit.doom.wad import sector_of, sectors
 
 SYSTEM = "You control a DOOM marine."
@@ -35,8 +35,8 @@ class DoomTask(Task):
         self.seed, self.level, self.grid = seed, level, level.grid
 
     def start(self, camera: bool = False) -> Any:
-        """A `DoomGame`, or without the engine a `Playback` that acts as one."""
-        return self.game(self, camera) if engine_is_installed() else Playback(self)
+        """Return a `DoomGame`, or without the engine one that is looked up in the records."""
+        return self.game(self, camera) if engine_is_installed() else recorded_game(self)
 
     def help(self, intent: str) -> str:
         """What an intent does, for a person at the controls."""
@@ -62,7 +62,7 @@ class DoomGame(Game):
         self.engine = borrow_engine(camera, self.shutters)
         self.engine.load(task.level, task.seed)
         self.navigator = Navigator(self.engine, task.level)
-        self.turn = 1
+        self.turn, self.path = 1, list(self.engine.path)
         self.observe()
 
     @property

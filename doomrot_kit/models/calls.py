@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from doomrot_kit.models.tool_text import spelled_out
 
 Messages = list[dict[str, str]]
+NEGATIONS = {"not", "no", "never", "avoid"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Request:
         # Otherwise these two roles: every chat template accepts them, and as alternating
         # turns a small model copies its own earlier replies and ignores the objective.
         return [{"role": "system", "content": self.system}, {"role": "user", "content": self.user}]
+
+    @property
+    def text(self) -> str:
+        """The whole prompt as one text: the system message, any tools, and then the lines."""
+        return f"{self.messages[0]['content']}\n{self.user}"
 
     @property
     def decoding(self) -> dict[str, float | None]:
@@ -84,5 +90,7 @@ def read_intent(reply: str, menu: Sequence[str]) -> str | None:
         return first_line
     words = set(re.findall(r"[a-z]+(?:'t)?|\d+", text))
     named = words & set(menu)
-    negated = any(word in ("not", "no", "never", "avoid") or word.endswith("'t") for word in words)
+    # A "no" that is on the menu negates only a word that follows it, as in "no idea".
+    negations = {w for w in words & NEGATIONS if w not in menu or re.search(rf"\b{w} +\w", text)}
+    negated = negations or any(word.endswith("'t") for word in words)
     return named.pop() if len(named) == 1 and not negated else None

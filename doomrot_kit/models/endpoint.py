@@ -74,7 +74,7 @@ class Endpoint(Model):
             return self._send(request, options), changes
         except Refusal as refusal:
             status, body = refusal.args
-            if status in (200, 400, 403, 422) and (change := concession(body, options)):
+            if status in (200, 400, 403, 422) and (change := change_asked_for(body, options)):
                 return self._complete(request, changes | change)
             raise self._error(status, body) from None
 
@@ -99,24 +99,23 @@ class Endpoint(Model):
         return completion
 
     def _was_cut(self, request: Request, completion: Completion) -> bool:
-        """A low count may also mean a cached prefix, or a thrifty tokenizer. So we test.
+        """Say whether the server dropped a part of the prompt.
 
-        A new first word defeats the cache. Then a longer prompt counts more, unless it is cut.
+        A low count may also mean a cached prefix, or a thrifty tokenizer. So we test. A new first
+        word defeats the cache. Then padding the oldest message raises the count, unless the server
+        cuts the prompt to a length, or drops old messages as Ollama does.
         """
         sent, counted = self.counter.count(request.messages), completion.prompt_tokens
-        if (
-            counted is None
-            or sent <= self.longest_whole
-            or not self.counter.is_short(sent, counted)
-        ):
+        if counted is None or sent <= self.longest_whole:
             return False
-        if completion.cached_tokens > counted and not self.counter.is_short(
-            sent, counted + completion.cached_tokens
-        ):
+        if completion.cached_tokens > counted:  # then the count is only of what was new
+            counted += completion.cached_tokens
+        has_old_messages = len(request.messages) > 2  # one of those may be a few tokens only
+        if not (counted < sent if has_old_messages else self.counter.is_short(sent, counted)):
             return False
         counts = []
         for padding in ("", PADDING):
-            probe = replace(request, system=f"{token_hex(2)} {padding}{request.system}")
+            probe = replace(padded(request, padding), system=f"{token_hex(2)} {request.system}")
             answer, _ = self._complete(probe, self.changes)
             counts.append(answer.prompt_tokens or 0)
         if counts[1] > counts[0] + 3:  # the two new words may differ by so many tokens
@@ -145,7 +144,16 @@ class Endpoint(Model):
         return f"The server at {self._server!r} failed ({said.encode(errors='replace').decode()})."
 
 
-def concession(body: str, options: dict[str, Any]) -> dict[str, Any]:
+def padded(request: Request, padding: str) -> Request:
+    """Return the request with more text at the start of its oldest message."""
+    if not request.chat:
+        return replace(request, user=padding + request.user)
+    oldest, *others = json.loads(request.chat)
+    longer = oldest | {"content": padding + (oldest.get("content") or "")}
+    return replace(request, chat=json.dumps([longer, *others]))
+
+
+def change_asked_for(body: str, options: dict[str, Any]) -> dict[str, Any]:
     """The change that an error asks for: the option that it blames, or else the first it names."""
     words = [*re.findall(r'"param": ?"(\w+)"', body), *re.findall(r"\w+", body.lower())]
     spare = options.keys() - LIMITS if len(options.keys() & LIMITS) == 1 else options.keys()

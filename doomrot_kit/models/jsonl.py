@@ -1,7 +1,9 @@
 """Files that only ever grow, one JSON object a line. A kill may leave the last half written."""
 
+import gc
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +19,19 @@ def append_line(file: Path, record: dict[str, Any]) -> None:
         out.write(json.dumps(record, separators=(",", ":")).encode() + b"\n")
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Pause the garbage collector, which otherwise takes most of the time to read a study."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@collector_paused()
 def read_lines(file: Path, parse: Callable[[Any], T]) -> list[T]:
     if not file.exists():
         return []

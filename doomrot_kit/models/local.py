@@ -9,10 +9,11 @@ import torch
 from transformers import GenerationConfig
 
 from doomrot_kit.models.base import Model
+from doomrot_kit.models.cache import cached_replies, hashes_of, keep
 from doomrot_kit.models.calls import Reply, Request, digest
-from doomrot_kit.models.kept import KeptReplies, hashes_of
 from doomrot_kit.models.prefix_cache import PrefixCache, Tokens
 from doomrot_kit.models.recorded import RECORDED_FILES, recorded_model
+from doomrot_kit.models.replies import Replies
 from doomrot_kit.models.tokens import chat_template, chat_tokenizer, smollm3_template, token_counter
 from doomrot_kit.models.weights import load_network, locate
 
@@ -32,9 +33,9 @@ class LocalModel(Model):
         parts = ("config.json", "model*.safetensors", "tokenizer.json")
         self.files = hashes_of(file for part in parts for file in self.folder.glob(part))
         wrapping = chat_template(self.tokenizer)(SAMPLE)
-        self.kept = KeptReplies(name, digest([self.files, wrapping]))
+        self.kept = cached_replies(name, digest([self.files, wrapping]))
         is_recorded = self.files == RECORDED_FILES and wrapping == smollm3_template(SAMPLE)
-        self.shipped = recorded_model() if is_recorded else None
+        self.shipped = recorded_model().replies if is_recorded else Replies(name)
         self.lock = Lock()
 
     @cached_property
@@ -55,7 +56,7 @@ class LocalModel(Model):
         return reply
 
     def known(self, request: Request) -> Reply | None:
-        return (self.shipped and self.shipped.get(request)) or self.kept.get(request)
+        return self.shipped.get(request) or self.kept.get(request)
 
     def ask_all(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
         waiting: dict[Tokens, list[tuple[Request, Decoding]]] = {}
@@ -72,7 +73,7 @@ class LocalModel(Model):
                     try:
                         waiting.setdefault(decoding.send(logits), []).append((request, decoding))
                     except StopIteration as finished:
-                        self.kept.add(request, finished.value)
+                        keep(self.kept, request, finished.value)
                         yield request, finished.value
 
     def _decode(self, request: Request) -> Decoding:

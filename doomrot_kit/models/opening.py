@@ -27,6 +27,8 @@ def open_model(
     tokenizer: str | None = None,
 ) -> Model:
     if callable(model):
+        if base_url:
+            raise KitError("A function calls its own server. Leave out `base_url=URL`.")
         return from_function(model, token_counter(tokenizer or RECORDED_MODEL))
     if not isinstance(model, str):
         raise KitError(f"A model is a name, or a function from prompt to reply, not {model!r:.40}.")
@@ -68,7 +70,7 @@ def ask_by_name(name: tuple, request: Request) -> Reply:
     return opened_once(*name).ask(request)
 
 
-class Elsewhere(Model):
+class OnExecutor(Model):
     """A model whose calls run on any executor. Episodes and records stay in this process."""
 
     def __init__(self, here: Model, executor: Executor, *name: object) -> None:

@@ -2,15 +2,14 @@
 
 import hashlib
 import warnings
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.models.base import Model
-from doomrot_kit.models.calls import Reply, Request, digest
-from doomrot_kit.models.jsonl import append_line, read_lines
+from doomrot_kit.models.calls import Reply, Request
+from doomrot_kit.models.replies import Replies
 from doomrot_kit.models.tokens import RECORDED_MODEL, TokenCounter, token_counter, tokenizer_file
 from doomrot_kit.paths import DATA
 
@@ -30,36 +29,23 @@ class NotRecorded(KitError):
 
 
 class Recorded(Model):
+    """A model that answers only from the calls stored in some files."""
+
     def __init__(
         self,
         name: str,
         revision: str | None,
         counter: TokenCounter,
-        replies: Mapping[str, Reply],
+        files: Sequence[Path],
         advice: str = "",
     ) -> None:
-        self.name = name
-        self.revision = revision
-        self.counter = counter
-        self.replies = replies
-        self.advice = advice
-
-    def get(self, request: Request) -> Reply | None:
-        return self.replies.get(request.key(self.identity))
+        self.name, self.revision, self.counter, self.advice = name, revision, counter, advice
+        self.replies = Replies(self.identity, *files)
 
     def ask(self, request: Request) -> Reply:
-        if reply := self.get(request):
+        if reply := self.replies.get(request):
             return reply
         raise NotRecorded(f"No reply to this prompt was recorded. {self.advice}".strip())
-
-
-def add_call(file: Path, model: str, request: Request, reply: Reply) -> None:
-    call = {"key": request.key(model), "request": asdict(request), "reply": asdict(reply)}
-    append_line(file, call | {"checksum": digest(call)})
-
-
-def read_replies(file: Path) -> dict[str, Reply]:
-    return dict(read_lines(file, lambda call: (call["key"], Reply(**call["reply"]))))
 
 
 def has_recorded_tokenizer() -> bool:
@@ -75,7 +61,5 @@ def recorded_model() -> Recorded:
             "This is not the tokenizer that the replies were recorded with. Run: doomrot doctor"
         )
         warnings.warn(advice, stacklevel=2)
-    replies: dict[str, Reply] = {}
-    for file in sorted(DATA.glob("**/calls.jsonl")):
-        replies |= read_replies(file)
-    return Recorded(RECORDED_MODEL, RECORDED_REVISION, token_counter(), replies, GO_LIVE)
+    files = sorted(DATA.glob("**/calls.jsonl"))
+    return Recorded(RECORDED_MODEL, RECORDED_REVISION, token_counter(), files, GO_LIVE)

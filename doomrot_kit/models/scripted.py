@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.policies import name_of
@@ -34,7 +35,7 @@ class Scripted(Model):
 
 def from_function(function: ModelFunction, counter: TokenCounter) -> Scripted:
     """It is asked everything that a model would be, summaries too."""
-    model = Scripted(name_of(function), lambda request: function(request.user), counter)
+    model = Scripted(name_of(function), lambda request: function(request.text), counter)
     model.revision = source_digest(function)
     return model
 
@@ -44,9 +45,11 @@ def cannot_summarise(request: Request) -> str:
     return "Earlier turns went by."
 
 
-def source_digest(function: ModelFunction) -> str | None:
-    """It stands as a function's revision, so that an edited one never inherits old replies."""
+def source_digest(function: Callable[..., object]) -> str | None:
+    """Return a hash of a function's source, so that an edited one never passes for the old."""
     try:
-        return digest(inspect.getsource(function))
+        return digest(
+            inspect.getsource(function.func if isinstance(function, partial) else function)
+        )
     except (OSError, TypeError):  # typed at a prompt, or not a plain function
         return None

@@ -1,5 +1,6 @@
 """Counting tokens as the model does, chat template included."""
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.context.estimate import by_bytes
+from doomrot_kit.context.estimate import estimate
 from doomrot_kit.models.calls import Messages, as_text
 
 RECORDED_MODEL = "HuggingFaceTB/SmolLM3-3B"
-ESTIMATE = "estimate"
+ESTIMATE = "estimate by kind"
+ESTIMATE_BY_BYTES = "estimate"  # older run folders name it, and replay only with it
 NEEDS_LOCAL = "needs the extra `local`. In the kit's folder, run: pip install -e '.[local]'"
 
 
@@ -28,7 +30,11 @@ class TokenCounter:
 
     def is_short(self, sent: int, counted: int) -> bool:
         """Whether a server's count is further below ours than two counts usually differ."""
-        return counted < (0.75 if self.name == ESTIMATE else 0.9) * sent
+        return counted < (0.75 if is_estimate(self.name) else 0.9) * sent
+
+
+def is_estimate(tokenizer: str) -> bool:
+    return tokenizer in (ESTIMATE, ESTIMATE_BY_BYTES)
 
 
 def with_switches(model: str, messages: Messages) -> Messages:
@@ -41,9 +47,10 @@ def with_switches(model: str, messages: Messages) -> Messages:
 
 @cache
 def token_counter(name: str = RECORDED_MODEL) -> TokenCounter:
-    """By Hugging Face id or folder; or "estimate", which errs high on English."""
-    if name == ESTIMATE:
-        return TokenCounter(name, by_bytes, lambda m: as_text(m) + TEMPLATE_ALLOWANCE, str.split)
+    """Return the counter of a Hugging Face id or folder, or an estimate that errs high."""
+    if is_estimate(name):
+        count = estimate if name == ESTIMATE else lambda text: math.ceil(len(text.encode()) / 3.5)
+        return TokenCounter(name, count, lambda m: as_text(m) + TEMPLATE_ALLOWANCE, str.split)
     template: Callable[[Messages], str]
     if name in SHIPPED_TEMPLATES:
         tokenizer, template = hub_tokenizer(name), SHIPPED_TEMPLATES[name]
@@ -108,9 +115,9 @@ def tokenizer_file(name: str) -> Path:
     try:
         # The cache comes first: once the file is there, nothing waits on the network.
         return Path(try_to_load_from_cache(*file) or hf_hub_download(*file))
-    except OSError as error:
+    except Exception as error:  # the hub's client has errors of several unrelated families
         raise KitError(
-            f"The tokenizer of {name} is not downloaded yet. "
+            f"The tokenizer of {name} could not be downloaded ({type(error).__name__}). "
             "Run this once with huggingface.co in reach."
         ) from error
 

@@ -9,20 +9,23 @@ import ipywidgets as widgets
 from markupsafe import Markup
 
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.core.agent import Prompts
+from doomrot_kit.context.policies import Policy, run_policy
+from doomrot_kit.core.agent import Agent, Prompts
+from doomrot_kit.core.positions import LookUpGame
 from doomrot_kit.core.task import APPROACH, Task
 from doomrot_kit.doom.game import DoomTask
 from doomrot_kit.doom.level import Level
-from doomrot_kit.doom.playback import Playback
+from doomrot_kit.models.calls import Reply, Request
+from doomrot_kit.models.recorded import recorded_model
 from doomrot_kit.models.tokens import token_counter
-from doomrot_kit.show.film import as_view, banner
-from doomrot_kit.show.live import WithStill
+from doomrot_kit.show.film import Film, banner
 from doomrot_kit.show.markup import error_note, panel, tag
 from doomrot_kit.show.viewer import Viewer, make_reel, turn_panels
+from doomrot_kit.show.widgets import WithStill
 from doomrot_kit.show.window_panel import WindowView
-from doomrot_kit.studies.catalogue import options_of
+from doomrot_kit.studies.built_in import built_in_code
+from doomrot_kit.studies.manifest import playable
 from doomrot_kit.studies.plan import Arm
-from doomrot_kit.tasks import BUILT_IN
 
 AGAIN = "start again"
 BRISK_MS = 50
@@ -32,14 +35,20 @@ class Drive(WithStill, widgets.VBox):
     """Any task, with a button for each intent. It starts where the intents begin to count."""
 
     def __init__(
-        self, task: str | type[Task] = "keycard", seed: int = 0, told: bool = True, **options: Any
+        self,
+        task: str | type[Task] = "keycard",
+        seed: int = 0,
+        told: bool = True,
+        policy: str | Policy = "full",
+        budget: int | None = None,
+        **options: Any,
     ) -> None:
-        arm = Arm(task, told=told, **options)
-        code = BUILT_IN.including([arm])
-        if "rooms" in options_of(code.task_class(task)):
-            arm.options.setdefault("rooms", 0)
-        self.setup = code.setup(arm, seed=seed)
-        self.task = code.task(self.setup)
+        arm = Arm(task, policy, budget, told=told)
+        code = built_in_code().including([arm])
+        # With a budget, the long way round is the point.
+        arm.options = {**({} if budget else code.task_class(task).by_hand), **options}
+        self.setup = playable(arm, code, seed=seed)
+        self.task, self.policy = code.task(self.setup), code.policies[self.setup.policy]
         if self.task.tools:
             raise KitError("A button cannot fill in a tool's arguments. Play it with `model=NAME`.")
         self.name = f"the {self.task.name} task, by hand"
@@ -69,41 +78,45 @@ class Drive(WithStill, widgets.VBox):
 
     def _play(self) -> dict[str, Any]:
         """The latest move. It replays from the start, so it holds no engine between presses."""
-        task, level = self.task, None
-        game: Any = task.start(camera=True) if isinstance(task, DoomTask) else task.start()
+        task = self.task
+        film = Film(level := task.level if isinstance(task, DoomTask) else None)
+        game = task.start(camera=True) if isinstance(task, DoomTask) else task.start()
         with closing(game):
-            lines = [game.observation]
-            while game.phase == APPROACH and not game.outcome:
-                game.act(None)
+            lines, waiting = [game.observation], list(self.intents)
+            film.add_move(game)
+            while (waiting or game.phase == APPROACH) and not game.outcome:
+                game.act(None if game.phase == APPROACH else waiting.pop(0))
                 lines.append(game.observation)
-            for intent in self.intents:
-                game.act(intent)
-                lines.append(game.observation)
-            views, trail = {0: game.observation}, []
-            if isinstance(task, DoomTask):
-                level, trail = task.level, game.engine.path
-                latest = range(len(trail))[-len(game.path) if self.intents else -1 :]
-                views = {at: as_view(game.engine.frames[at]) for at in latest}
+                film.add_move(game, with_pictures=not waiting and game.phase != APPROACH)
         self.outcome: str | None = game.outcome
         for intent in task.menu:
-            recorded = self.outcome or not isinstance(game, Playback) or game.games_after(intent)
-            self.buttons[intent].disabled = bool(self.outcome) or not recorded
-
+            unknown = isinstance(game, LookUpGame) and not game.knows(intent)
+            self.buttons[intent].disabled = bool(self.outcome) or unknown
+        last = len(film.frames) - 1
+        first = min(film.starts[-1] + 1, last) if self.intents else last
+        views = {at: film.frames[at] for at in range(first, last + 1)}
         if level and not self.outcome:
             level = without_secrets(level)
         frames = [{"at": at, "turn": 0, "ms": BRISK_MS} for at in views]
         ending = banner(self.outcome, task.win) if self.outcome else None
         panels = self._panels(lines, game.asks or task.question)
-        reel = make_reel(frames, views, [panels], level, trail, ending, len(views) - 1)
+        reel = make_reel(frames, views, [panels], level, film.trail, ending, len(views) - 1)
         return reel | {"by_hand": True}
 
     def _panels(self, observations: list[str], question: str) -> Markup:
         task = self.task
-        lines = [task.objective, *observations] if self.setup.told else observations
-        request = Prompts(task.system, question).decision(lines, self.setup)
-        tokens = token_counter().count(request.messages)
+        transcript = [task.objective, *observations] if self.setup.told else observations
+        prompts = Prompts(task.system, question)
+        window = Agent(prompts, self.setup, ask_the_recording, token_counter()).window
+        lines = run_policy(self.policy, transcript, window)
         view = WindowView(
-            "What a model would see", task.objective, lines, lines, tokens, None, question
+            "What a model would see",
+            task.objective,
+            transcript,
+            lines,
+            window.count(lines),
+            window.budget,
+            question,
         )
         limit, meanings = "", dict.fromkeys(task.menu, "")
         if isinstance(task, DoomTask):
@@ -111,6 +124,11 @@ class Drive(WithStill, widgets.VBox):
         menu = tag("ul", *(tag("li", tag("b", i), meaning) for i, meaning in meanings.items()))
         status = f"you · {len(self.intents)}{limit} turns used"
         return turn_panels(f"{task.name} task · by hand", status, panel("Your intents", menu), view)
+
+
+def ask_the_recording(request: Request) -> Reply:
+    """Get a summary for a policy. Only then are the recorded replies read from disk."""
+    return recorded_model().ask(request)
 
 
 def without_secrets(level: Level) -> Level:

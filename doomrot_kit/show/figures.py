@@ -15,29 +15,14 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.stats.estimates import win_rates
-from doomrot_kit.tasks import BUILT_IN
+from doomrot_kit.studies.built_in import built_in_code, listed
 
 BLUE, AMBER, GREEN, RED, PINK, BROWN, _, GREY, _, SKY = sns.color_palette("colorblind").as_hex()
 INK = "#2b2f36"
-POLICY_COLOURS = {
-    "full": INK,
-    "evict": RED,
-    "pin": GREEN,
-    "compact": BLUE,
-    "summary": PINK,
-    "notice": AMBER,
-    "ledger": SKY,
-    "restart": INK,
-    **dict.fromkeys(("map_only", "both", "restart_with_map"), SKY),
-    "traces": INK,
-    "successes": RED,
-    **dict.fromkeys(("flags", "flags_watched"), AMBER),
-    **dict.fromkeys(("records", "records_watched"), BLUE),
-    **dict.fromkeys(("own_map", "own_records"), PINK),
-    "guided": SKY,
-    "pointer": AMBER,
-    **dict.fromkeys(("scout_raw", "scout_line", "lookout_raw", "lookout_line"), PINK),
-}
+NAMED = {"blue": BLUE, "amber": AMBER, "red": RED, "pink": PINK, "sky": SKY, "ink": INK}
+POLICY_COLOURS = {"full": INK, "evict": RED, "pin": GREEN, "compact": BLUE, "summary": PINK}
+POLICY_COLOURS |= {"notice": AMBER, "ledger": SKY}
+POLICY_COLOURS |= {policy: NAMED[colour] for policy, colour in listed("POLICY_COLOURS")}
 MARKERS = "osD^vP<>Xph"
 MOST_DOTS = 20  # budgets. More are drawn as a line in a band
 LINES = ("--", ":", "-.")
@@ -188,12 +173,12 @@ def colour_of(policy: object) -> str:
 
 
 def task_title(task: str) -> str:
-    caption = getattr(BUILT_IN.tasks.get(task), "caption", "")
+    caption = getattr(built_in_code().tasks.get(task), "caption", "")
     return f"{task}: {caption}" if caption else task
 
 
 def chance_of(task: str) -> tuple[float, str] | None:
-    return getattr(BUILT_IN.tasks.get(task), "chance", None)
+    return getattr(built_in_code().tasks.get(task), "chance", None)
 
 
 def budget_axes(ax: Axes, task: str, rates: pd.DataFrame) -> None:

@@ -3,59 +3,57 @@
 import io
 from bisect import bisect_right
 from contextlib import closing
+from dataclasses import dataclass, field
 from typing import Any
 
 from PIL import Image
 
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.core.episode import Episode
+from doomrot_kit.core.task import Game
 from doomrot_kit.doom.engine import TICS_PER_STEP
-from doomrot_kit.doom.game import DoomTask
+from doomrot_kit.doom.game import DoomGame, DoomTask
 from doomrot_kit.doom.level import Level, Point
-from doomrot_kit.tasks import BUILT_IN
+from doomrot_kit.studies.playing import task_of
 
 FRAME_MS = round(1000 * TICS_PER_STEP / 35)
 NO_ENGINE = "No view: the engine is absent. All the rest is from the records."
-ENDINGS = {
-    "exit": "reached the exit",
-    "dead_end": "a dead end",
-    "timeout": "out of turns",
-    "died": "the marine died",
-}
+ENDINGS = {"exit": "reached the exit", "timeout": "out of turns", "died": "the marine died"}
 
 
+@dataclass
 class Film:
-    def __init__(self, episode: Episode) -> None:
+    level: Level | None = None
+    frames: list[bytes | str] = field(default_factory=list)  # each a JPEG, or text in its place
+    starts: list[int] = field(default_factory=list)  # each turn's first frame
+    trail: list[Point] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, episode: Episode) -> "Film":
+        """Play a game in the engine again. Any other is shown from its record, a frame a turn."""
         if not episode.log:
             raise KitError(f"{episode.setup.name} has no turns to show. {episode.ending}")
-        self.episode, setup = episode, episode.setup
-        self.title = f"{setup.task} task · {setup.policy} · seed {setup.seed}"
-        self.level: Level | None = None
-        self.frames: list[bytes | str] = []  # a JPEG of the marine's view, or text in its place
-        self.starts: list[int] = []  # each turn's first frame: the moment the model was asked
-        self.trail: list[Point] = []
-        if episode.setup.task in BUILT_IN.tasks and isinstance(
-            task := BUILT_IN.task(episode.setup), DoomTask
-        ):
-            self._shoot(task)
-        else:
-            self._read()
-
-    def _shoot(self, task: DoomTask) -> None:
-        self.level = task.level
+        if not isinstance(task := task_of(episode), DoomTask):
+            seen = [*(turn.observation for turn in episode.log), episode.ending]
+            return cls(None, list(seen), list(range(len(episode.log))))
+        film = cls(task.level)
         with closing(task.start(camera=True)) as game:
-            engine = game.engine
-            for turn in self.episode.log:
-                self.starts.append(len(engine.path) - 1)
+            film.add_move(game)
+            for turn in episode.log:
                 game.act(turn.intent)
-                self.frames += map(as_view, engine.frames)
-                engine.frames.clear()
-            self.trail = engine.path
+                film.add_move(game)
+        return film
 
-    def _read(self) -> None:
-        """Someone's own task is shown from its record alone: a frame a turn."""
-        self.starts = list(range(len(self.episode.log)))
-        self.frames = [*(turn.observation for turn in self.episode.log), self.episode.ending]
+    def add_move(self, game: Game, with_pictures: bool = True) -> None:
+        """Add the game's opening, or the move that it has just made."""
+        steps = game.path[1:] if self.frames else game.path
+        self.starts += [len(self.frames) - 1] * bool(self.frames)
+        self.trail += steps
+        if isinstance(game, DoomGame):
+            self.frames += [as_jpeg(view) if with_pictures else "" for view in game.engine.frames]
+            game.engine.frames.clear()
+        else:
+            self.frames += [NO_ENGINE] * len(steps) if self.level else [game.observation]
 
     def start_of(self, turn: int) -> int:
         if turn not in range(1, len(self.starts) + 1):
@@ -65,21 +63,15 @@ class Film:
     def turn_at(self, frame: int) -> int:
         return bisect_right(self.starts, frame)
 
-    def status(self, number: int) -> str:
-        phase = self.episode.log[number - 1].phase
-        return f"{self.episode.model} · {phase} · turn {number} of {len(self.starts)}"
-
-    def highlights(self, most_frames: int) -> dict[int, int]:
+    def highlights(self, frame_limit: int) -> dict[int, int]:
         """Frames, each with its milliseconds. Every turn gets a pause, and walks share the rest."""
         last = len(self.frames) - 1
         pauses = dict.fromkeys(self.starts, 900) | {last: 2500}
-        stride = 1 + last // max(1, most_frames - len(pauses))
+        stride = 1 + last // max(1, frame_limit - len(pauses))
         return {i: pauses.get(i, FRAME_MS) for i in sorted({*pauses, *range(0, last, stride)})}
 
 
-def as_view(pixels: Any) -> bytes | str:
-    if pixels is None:
-        return NO_ENGINE
+def as_jpeg(pixels: Any) -> bytes:
     Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=65)
     return file.getvalue()
 

@@ -1,44 +1,41 @@
-"""An episode's replay as a GIF."""
+"""An episode as a GIF: the marine's view, with a caption. `save_html` shows the window too."""
 
 import io
-from itertools import groupby
+import textwrap
 from pathlib import Path
 
-from PIL import Image
+from matplotlib.font_manager import findfont
+from PIL import Image, ImageDraw, ImageFont
 
 from doomrot_kit.core.episode import Episode
-from doomrot_kit.show import screen
-from doomrot_kit.show.canvas import SCALE
 from doomrot_kit.show.film import Film, banner
 from doomrot_kit.show.window_panel import WindowView
 
-
-def save_gif(episode: Episode, path: str | Path, most_frames: int = 90) -> None:
-    film, pictures = Film(episode), []
-    chosen = film.highlights(most_frames)
-    for turn, frames in groupby(chosen, film.turn_at):
-        window = WindowView.of(episode, turn)
-        backdrop = screen.backdrop(film.title, film.status(turn), window, film.level)
-        screen.draw_choice(backdrop, episode.log[turn - 1], episode.menu)
-        for frame in frames:
-            stored, is_last = film.frames[frame], frame == len(film.frames) - 1
-            view = stored if isinstance(stored, str) else Image.open(io.BytesIO(stored))
-            words = banner(episode.outcome, episode.win) if is_last else None
-            picture = screen.moment(backdrop, film.level, view, film.trail[: frame + 1], words)
-            pictures.append(picture.resize((screen.WIDTH, round(picture.height / SCALE))))
-    palette = shared_palette(pictures)
-    first, *rest = (p.quantize(palette=palette, dither=Image.Dither.NONE) for p in pictures)
-    durations = list(chosen.values())
-    first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+WIDTH, VIEW_HEIGHT, CAPTION_HEIGHT = 512, 288, 112
+FRAME_LIMIT = 90
 
 
-def shared_palette(pictures: list[Image.Image]) -> Image.Image:
-    """One for all, so that whatever stands still is stored only once."""
-    samples = Image.new("RGB", (screen.WIDTH, screen.HEIGHT * 6))
-    for i in range(6):
-        samples.paste(pictures[i * (len(pictures) - 1) // 5], (0, screen.HEIGHT * i))
-    # Median cut keeps the common colours true, and coverage keeps the rare bright ones.
-    methods = Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE
-    palette = Image.new("P", (1, 1))
-    palette.putpalette([c for way in methods for c in samples.quantize(96, way).getpalette() or []])
-    return palette
+def save_gif(episode: Episode, path: str | Path) -> None:
+    film, pictures = Film.of(episode), []
+    chosen = film.highlights(FRAME_LIMIT)
+    for frame in chosen:
+        turn = episode.log[film.turn_at(frame) - 1]
+        window = WindowView.of(episode, turn.turn)
+        caption = [turn.observation, f"{window.size}, {window.verdict[0]}", f"Reply: {turn.choice}"]
+        if frame == len(film.frames) - 1:
+            caption = [episode.ending, banner(episode.outcome, episode.win)[0]]
+        pictures.append(captioned(film.frames[frame], caption))
+    first, *rest = pictures
+    first.save(path, "GIF", save_all=True, append_images=rest, duration=[*chosen.values()], loop=0)
+
+
+def captioned(view: bytes | str, caption: list[str]) -> Image.Image:
+    """Return a frame above its caption. A game with no camera has the caption alone."""
+    top = VIEW_HEIGHT if isinstance(view, bytes) else 0
+    picture = Image.new("RGB", (WIDTH, top + CAPTION_HEIGHT), "#14171c")
+    if isinstance(view, bytes):
+        picture.paste(Image.open(io.BytesIO(view)))
+    text = "\n".join(textwrap.fill(line, 62, max_lines=2) for line in caption)
+    font = ImageFont.truetype(findfont("DejaVu Sans"), 14)
+    ImageDraw.Draw(picture).text((10, top + 8), text, "#e9edf2", font)
+    return picture

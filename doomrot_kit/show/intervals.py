@@ -1,5 +1,6 @@
 """The one interval plot: rows of dots and intervals, in panels. Four figures are made with it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,13 +15,7 @@ from doomrot_kit.show.figures import GREY, chance_of, colour_of, panels, task_ti
 from doomrot_kit.stats.contrasts import built_in_comparisons
 from doomrot_kit.stats.estimates import is_share, t_interval, wilson
 
-HEADINGS = {
-    "won": "episodes won",
-    "missed_reopening": "missed a reopening",
-    "exit": "reached the exit",
-    "dead_end": "took the dead end",
-    "timeout": "ran out of turns",
-}
+HEADINGS = {"won": "episodes won", "exit": "reached the exit", "timeout": "ran out of turns"}
 ARM = ("task", "policy", "budget", "condition", "model")
 
 
@@ -157,8 +152,8 @@ def marks(columns: Mapping[str, pd.Series]) -> dict[str, Mark]:
         if is_share(column):
             found[name] = Mark(mean, *wilson(total, n), f"{total:.0f}/{n}")
         else:
-            low, high = t_interval(values) or (mean, mean)
-            found[name] = Mark(mean, max(low, 0) if values.min() >= 0 else low, high)
+            least = 0 if values.min() >= 0 else -math.inf
+            found[name] = Mark(mean, *t_interval(values, least) or (mean, mean))
     return found
 
 

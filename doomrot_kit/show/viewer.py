@@ -12,8 +12,8 @@ from doomrot_kit.core.episode import Episode, Turn
 from doomrot_kit.doom.level import Level, Point
 from doomrot_kit.show.film import Film, banner
 from doomrot_kit.show.floor_plan import floor_plan
-from doomrot_kit.show.live import WithStill
 from doomrot_kit.show.markup import CSS, asset, joined, panel, probability_bars, tag
+from doomrot_kit.show.widgets import WithStill
 from doomrot_kit.show.window_panel import WindowView, window_panel
 
 MOST_FRAMES = 500  # about 7 MB
@@ -36,14 +36,18 @@ def replay(episode: Episode, turn: int = 1) -> Viewer:
 
 
 def reel_of(episode: Episode, turn: int = 1) -> dict[str, Any]:
-    film = Film(episode)
+    film, setup = Film.of(episode), episode.setup
+    title = f"{setup.task} task · {setup.policy} · seed {setup.seed}"
     frames = [
         {"at": at, "turn": film.turn_at(at) - 1, "ms": ms}
         for at, ms in film.highlights(MOST_FRAMES).items()
     ]
     turns = [
         turn_panels(
-            film.title, film.status(t.turn), choice_panel(t), WindowView.of(episode, t.turn)
+            title,
+            f"{episode.model} · {t.phase} · turn {t.turn} of {len(episode.log)}",
+            choice_panel(t),
+            WindowView.of(episode, t.turn),
         )
         for t in episode.log
     ]

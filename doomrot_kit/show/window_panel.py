@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from doomrot_kit.context.window import Lines
 from doomrot_kit.core.episode import Episode
-from doomrot_kit.models.tokens import ESTIMATE
+from doomrot_kit.models.tokens import is_estimate
 from doomrot_kit.show.markup import bar, panel, tag
 
 
@@ -34,7 +34,7 @@ class WindowView:
             tokens=turn.prompt_tokens,
             budget=episode.setup.budget,
             question=turn.question,
-            estimated=episode.tokenizer == ESTIMATE,
+            estimated=is_estimate(episode.tokenizer),
             cut_by_server=turn.cut_by_server,
         )
 

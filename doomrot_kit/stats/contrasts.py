@@ -1,13 +1,24 @@
 """A plan's contrasts, tested seed by seed. Rows are found by their settings, never by a label."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from functools import cache
 
 import pandas as pd
 
-from doomrot_kit.stats.estimates import Estimate, holm, per_seed, seed_share, sign_flip, t_interval
-from doomrot_kit.studies.catalogue import options_of
+from doomrot_kit.stats.estimates import (
+    Estimate,
+    Interval,
+    holm,
+    is_share,
+    per_seed,
+    seed_share,
+    sign_flip,
+    t_interval,
+)
+from doomrot_kit.studies.built_in import built_in_code, built_in_plans, listed
+from doomrot_kit.studies.catalogue import labels_of, options_of
 from doomrot_kit.studies.comparisons import (
     STANDARD,
     Comparison,
@@ -16,7 +27,6 @@ from doomrot_kit.studies.comparisons import (
     deciding_settings,
     matches,
 )
-from doomrot_kit.tasks import BUILT_IN, DERIVED, STUDIES, signs
 
 FIGURES = ["value", "low", "high", "p", "holm_p"]
 COLUMNS = ["comparison", "measure", *FIGURES, "seeds", "headline", "family"]
@@ -30,13 +40,13 @@ def contrast_table(
     rows = []
     if "seed" in episodes:
         if "outcome" in episodes:
-            for derive in DERIVED:
+            for derive in listed("DERIVED"):
                 derived = derive(episodes)  # a column that is already there may be a user's own
                 episodes = episodes.join(derived.drop(columns=episodes.columns))
         arms = by_arm(episodes, settings)
         for asked in comparisons:
             if asked["measure"] in episodes and (estimate := tested(asked, arms)):
-                rows.append(asked | {"comparison": asked["name"]} | asdict(estimate))
+                rows.append(dict(asked) | {"comparison": asked["name"]} | asdict(estimate))
     table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(FIGURES, float))
     for _, raw in table[table["family"].isna()].groupby("measure")["p"]:
         table.loc[raw.index, "holm_p"] = holm(raw)
@@ -59,8 +69,17 @@ def tested(asked: Comparison, arms: list[tuple[Settings, pd.DataFrame]]) -> Esti
         return None
     if asked["family"] == "described":
         return seed_share(values)
-    low, high = t_interval(values) or (None, None)
+    low, high = t_interval(values, *possible(asked, arms)) or (None, None)
     return replace(sign_flip(values), low=low, high=high)
+
+
+def possible(asked: Comparison, arms: list[tuple[Settings, pd.DataFrame]]) -> Interval:
+    """Return the least and the most that a contrast could be, if its measure is a share."""
+    column = pd.concat([rows[asked["measure"]] for _, rows in arms]).dropna()
+    if not (is_share(column) or (column.dtype.kind == "f" and column.abs().max() <= 1)):
+        return -math.inf, math.inf
+    least = -1 if column.min() < 0 else 0
+    return (least - 1, 1 - least) if asked["second"] else (least, 1)
 
 
 def by_arm(episodes: pd.DataFrame, settings: Sequence[str]) -> list[tuple[Settings, pd.DataFrame]]:
@@ -72,24 +91,37 @@ def by_arm(episodes: pd.DataFrame, settings: Sequence[str]) -> list[tuple[Settin
 
 def setting_columns(episodes: pd.DataFrame, own_options: Iterable[str] = ()) -> list[str]:
     """Those that tell this table's arms apart."""
-    ours = [BUILT_IN.tasks[name] for name in episodes["task"].unique() if name in BUILT_IN.tasks]
+    ours = [
+        built_in_code().tasks[name]
+        for name in episodes["task"].unique()
+        if name in built_in_code().tasks
+    ]
     options = [option for task in ours for option in options_of(task)]
     names = dict.fromkeys([*STANDARD, *options, *own_options, UNRECOGNISED])
     return [name for name in names if name in episodes]
 
 
 def with_settings(episodes: pd.DataFrame) -> pd.DataFrame:
-    """With a column for every setting. In a CSV file, `condition` may be all that names them."""
-    known = dict.fromkeys(option for task in BUILT_IN.tasks.values() for option in options_of(task))
-    filled = {name: default for name, default in (STANDARD | known).items() if name not in episodes}
-    if "told" in episodes or "condition" not in episodes:
-        return episodes.assign(**filled)
-    said = {label: settings_in(str(label)) for label in episodes["condition"].unique()}
-    columns = {
-        name: [said[label].get(name, default) for label in episodes["condition"]]
-        for name, default in (filled | {UNRECOGNISED: None}).items()
+    """Return the table with a column for every setting, and no blank where there is a standard.
+
+    In a CSV file, `condition` may be all that names the settings.
+    """
+    tasks = built_in_code().tasks
+    defaults = {name: options_of(task) for name, task in tasks.items()}
+    known = dict.fromkeys(option for options in defaults.values() for option in options)
+    missing = [name for name in STANDARD | known if name not in episodes]
+    conditions = ["standard"] * len(episodes)
+    if "told" in missing and "condition" in episodes:
+        conditions, missing = list(episodes["condition"]), [*missing, UNRECOGNISED]
+    arms = list(zip(episodes["task"], conditions, strict=True))
+    settings = {
+        (task, words): STANDARD | defaults.get(task, {}) | settings_in(str(words))
+        for task, words in set(arms)
     }
-    return episodes.assign(**columns)
+    filled = {name: [settings[arm].get(name) for arm in arms] for name in missing}
+    return episodes.assign(**filled).fillna(
+        {name: STANDARD[name] for name in ("told", "temperature")}
+    )
 
 
 def settings_in(condition: str) -> Settings:
@@ -103,9 +135,10 @@ def settings_in(condition: str) -> Settings:
 def built_in_conditions() -> dict[str, Settings]:
     """What each of the words in our own studies' conditions stands for."""
     found: dict[str, Settings] = {"standard": {}}
-    for plan in STUDIES.values():
-        for setup in map(BUILT_IN.setup, plan.arms):
-            changed = setup.options | {
+    for plan in built_in_plans().values():
+        for setup in map(built_in_code().setup, plan.arms):
+            labelled = labels_of(built_in_code().tasks[setup.task], setup.options)
+            changed = {name: setup.options[name] for name in labelled} | {
                 name: setup.settings[name]
                 for name in ("told", "temperature", "yardstick")
                 if setup.settings[name] != STANDARD[name]
@@ -119,12 +152,7 @@ def built_in_conditions() -> dict[str, Settings]:
 def built_in_comparisons() -> list[Comparison]:
     """Return the contrasts of our own plans. One that two plans share is listed once."""
     found: dict[str, Comparison] = {}
-    for plan in STUDIES.values():
-        for asked in comparisons_of(plan, BUILT_IN):
+    for plan in built_in_plans().values():
+        for asked in comparisons_of(plan, built_in_code()):
             found.setdefault(repr([asked["measure"], asked["first"], asked["second"]]), asked)
     return list(found.values())
-
-
-def sign_following(episodes: pd.DataFrame) -> pd.DataFrame:
-    """`episodes`, with whether each took a passage, and whether that followed or defied a sign."""
-    return signs.sign_following(with_settings(episodes))

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import binom, binomtest, fisher_exact, permutation_test
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 from statsmodels.stats.weightstats import DescrStatsW
 
@@ -16,6 +15,8 @@ from doomrot_kit.context.errors import KitError, require_whole
 ALPHA = 0.05
 SHUFFLES = 19_999  # up to 14 seeds that differ, every sign pattern is tried and p is exact
 TINY = 1e-9
+RATE_COLUMNS = ("wins", "n", "rate", "low", "high")
+Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,12 @@ def wilson(wins: float, n: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def t_interval(values: pd.Series) -> tuple[float, float] | None:
-    """A 95% interval for the mean, unless the values are all the same."""
-    return DescrStatsW(values).tconfint_mean() if values.nunique() > 1 else None
+def t_interval(values: pd.Series, low: float = -np.inf, high: float = np.inf) -> Interval | None:
+    """Return a 95% interval for the mean, within what is possible. None if no value differs."""
+    if values.nunique() < 2:
+        return None
+    ends = DescrStatsW(values).tconfint_mean()
+    return max(low, ends[0]), min(high, ends[1])
 
 
 def is_share(column: pd.Series) -> bool:
@@ -48,9 +52,14 @@ def per_seed(episodes: pd.DataFrame, column: str) -> pd.Series:
 
 
 def win_rates(episodes: pd.DataFrame, by: Sequence[str] = ("task", "policy")) -> pd.DataFrame:
-    """The intervals assume that a cell's episodes are independent. Server errors are left out."""
-    groups = episodes.dropna(subset="won").groupby(list(by), dropna=False, sort=False)
-    table = groups["won"].agg(wins="sum", n="size").astype(int).reset_index()
+    """Return each group's wins, with an interval that assumes its episodes are independent.
+
+    Server errors are left out. A column of `by` that has one of the results' names gets a `_`.
+    """
+    played = episodes.dropna(subset="won")
+    keys = [played[name].rename(f"{name}_" if name in RATE_COLUMNS else name) for name in by]
+    groups = played["won"].groupby(keys, dropna=False, sort=False)
+    table = groups.agg(wins="sum", n="size").astype(int).reset_index()
     low, high = proportion_confint(table["wins"], table["n"], method="wilson")
     return table.assign(rate=table["wins"] / table["n"], low=low, high=high)
 
@@ -76,7 +85,7 @@ def sign_flip(per_seed: ArrayLike) -> Estimate:
     )
 
 
-def go_together(per_seed: ArrayLike, other_per_seed: ArrayLike) -> float | None:
+def correlation_p(per_seed: ArrayLike, other_per_seed: ArrayLike) -> float | None:
     """The p-value of a correlation between two per-seed figures, by shuffling one of them."""
     x, y = (np.asarray(values, dtype=float) for values in (per_seed, other_per_seed))
     if min(x.std(), y.std()) < TINY:
@@ -89,8 +98,11 @@ def shuffled_p(data: list[np.ndarray], statistic: object, kind: str) -> float:
     return float(permutation_test(data, statistic, permutation_type=kind, **options).pvalue)
 
 
-def clustered(episodes: pd.DataFrame, formula: str, term: str) -> Estimate:
-    """One term of a linear probability model, clustered by seed, with t inference."""
+def clustered(episodes: pd.DataFrame, formula: str, term: str, largest: float = 1) -> Estimate:
+    """Fit a linear probability model clustered by seed, and return one term with t inference.
+
+    Its interval stops at the `largest` size that the term could have.
+    """
     from statsmodels.formula.api import ols
 
     seeds, names = pd.factorize(episodes["seed"])
@@ -100,7 +112,7 @@ def clustered(episodes: pd.DataFrame, formula: str, term: str) -> Estimate:
         fit = model.fit(cov_type="cluster", cov_kwds={"groups": seeds}, use_t=True)
         if fit.cov_params().loc[term, term] > TINY**1.5:  # else every seed says the same
             test = fit.t_test(fit.params.index == term)
-            ((low, high),) = test.conf_int()
+            ((low, high),) = test.conf_int().clip(-largest, largest)
             return Estimate(value, float(low), float(high), float(test.pvalue), len(names))
     return Estimate(value, seeds=len(names))
 
@@ -136,5 +148,22 @@ def power(seeds: int, rate: float, other_rate: float) -> float:
 
 
 def holm(raw: pd.Series) -> pd.Series:
-    """A test that is not estimable was still planned, so it still counts in the family."""
-    return raw.where(raw.isna(), multipletests(raw.fillna(1), method="holm")[1])
+    """Return Holm's corrected p-values. One that is not estimable still counts in the family."""
+    # statsmodels has this too, but runs the garbage collector on every call.
+    rising = raw.fillna(1).sort_values()
+    corrected = (rising * np.arange(len(raw), 0, -1)).cummax().clip(upper=1)
+    return raw.where(raw.isna(), corrected)
+
+
+def p_text(p: float | None) -> str:
+    """Return a p-value in words. A shuffle test cannot tell very small ones apart."""
+    if p is None or pd.isna(p):
+        return "p not estimable"
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def readable(tests: pd.DataFrame) -> pd.DataFrame:
+    """Return a table of tests to look at: rounded, and with no p-value that reads as zero."""
+    columns = [name for name in ("p", "holm_p") if name in tests]
+    words = {name: [p_text(p)[2:].removeprefix("= ") for p in tests[name]] for name in columns}
+    return tests.round(3).assign(**words)

@@ -1,15 +1,16 @@
 """All that `doomrot stats` says about a study, a run folder or a CSV file."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, Protocol
 
 import pandas as pd
 
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.models.scripted import SCRIPTED
-from doomrot_kit.runs import load
 from doomrot_kit.stats import text
 from doomrot_kit.stats.contrasts import (
     FIGURES,
@@ -18,9 +19,9 @@ from doomrot_kit.stats.contrasts import (
     setting_columns,
     with_settings,
 )
-from doomrot_kit.stats.estimates import holm, win_rates
-from doomrot_kit.stats.gap import TASKS, Gap
+from doomrot_kit.stats.estimates import Estimate, holm, win_rates
 from doomrot_kit.stats.spreadsheets import read_episodes, write_tables
+from doomrot_kit.studies.built_in import built_in_code, listed
 from doomrot_kit.studies.folder import (
     Manifest,
     RunFolder,
@@ -30,12 +31,32 @@ from doomrot_kit.studies.folder import (
     shipped,
     shipped_run,
 )
-from doomrot_kit.studies.study import Study, verdict
-from doomrot_kit.tasks import BUILT_IN
+from doomrot_kit.studies.study import Study, load, verdict
+from doomrot_kit.terminal import printable
+
+ADDED_LATER = (
+    "With the seeds that were added later. Whoever added them could have seen the result above,\n"
+    "so these are not the planned tests, and their p-values may be too small."
+)
+AFTERWARDS = {"planned": "further", "further": "further", "described": "described"}
+
+
+class Analysis(Protocol):
+    """A further section of a report, about certain tasks. Printed, it gives its summary."""
+
+    name: str  # of its summary: in JSON, in an export, and as an attribute of the report
+    tasks: list[str]
+    summary: dict[str, Any] | None
+    families: dict[str, Iterator[tuple[str, Estimate]]]  # rows for the report's `tests`
+    headings: dict[str, str]  # a sentence about each family
+    notes: list[str]
 
 
 class Report:
-    """`.cells`, `.by_budget`, `.tests`, `.paired`, `.beside` and `.models` are tables."""
+    """`.cells`, `.by_budget`, `.tests`, `.paired`, `.beside` and `.models` are tables.
+
+    They are of the seeds that were frozen. If any were added later, `.added` is the report on all.
+    """
 
     def __init__(
         self,
@@ -43,41 +64,39 @@ class Report:
         turns: pd.DataFrame | None = None,
         manifest: Manifest | None = None,
     ) -> None:
-        """The manifest names the contrasts. A table without one gets those of our own tasks."""
+        """Test the manifest's contrasts. A table without one gets those of our own tasks."""
         self.episodes, self.turns = episodes, turns
         self.notes: list[str] = []
         self.beside, self.models = pd.DataFrame(), pd.DataFrame()
-        everything = with_settings(episodes).reset_index(drop=True)
+        self.added = report_with_added_seeds(episodes, turns, manifest) if manifest else None
+        everything = with_settings(on_frozen_seeds(episodes, manifest)).reset_index(drop=True)
         played = self._finished(everything)
+        self.analyses: list[Analysis] = [resolve_name(a)(played, turns) for a in listed("ANALYSES")]
+        vars(self).update({analysis.name: analysis.summary for analysis in self.analyses})
         if manifest:
             asked = manifest.get("contrasts", [])
             own_options = [option for arm in arms_of(manifest) for option in arm.options]
         else:
-            asked = [c for c in built_in_comparisons() if c["first"][0]["task"] not in TASKS]
+            analysed = [task for analysis in self.analyses for task in analysis.tasks]
+            asked = [c for c in built_in_comparisons() if c["first"][0]["task"] not in analysed]
             own_options = []
         settings = setting_columns(everything, own_options)
-
-        shown = [c for c in ("model", "condition") if c in played and played[c].nunique() > 1]
-        hidden = [c for c in settings if c not in ("task", "policy", "budget")]
-        shown += ["task", "policy"]
-        self.cells = win_rates(played, [*shown, *hidden]).drop(columns=hidden)
-        self.by_budget = win_rates(played, [*shown, "budget", *hidden]).drop(columns=hidden)
+        self.cells = rates_by_arm(played, ["task", "policy"], settings)
+        self.by_budget = rates_by_arm(played, ["task", "policy", "budget"], settings)
 
         contrasts = contrast_table(everything, asked, settings)
         in_a_family = contrasts["family"].notna()
         self.paired = contrasts[~in_a_family].drop(columns="family").reset_index(drop=True)
+        self.tests = tests_table(self.analyses, contrasts[in_a_family])
         if manifest and len(contrasts) < len(asked):
             self.notes.append(
                 f"Only {len(contrasts)} of {len(asked)} contrasts have a finished seed."
             )
-
-        gap = Gap(played, turns)
-        self.gap, self.budgets = gap.summary, gap.budgets
-        # Someone's own table may have meant to hold the gap, so it is told why there is none.
+        # Someone's own table may have meant to hold those tasks, so it is told what is lacking.
         tasks = set(played["task"])
-        if tasks & set(TASKS) or (not manifest and tasks - BUILT_IN.tasks.keys()):
-            self.notes += gap.notes
-        self.tests = tests_table(gap, contrasts[in_a_family])
+        for analysis in self.analyses:
+            if tasks & {*analysis.tasks} or (not manifest and tasks - {*built_in_code().tasks}):
+                self.notes += analysis.notes
 
     @classmethod
     def of(cls, source: str | Path) -> "Report":
@@ -93,6 +112,11 @@ class Report:
         report = cls(study.episodes, turns, study.manifest)
         if (planned := len(planned_setups(study.manifest))) > len(study.records):
             report.notes.append(f"Only {len(study.records)} of {planned} episodes are recorded.")
+        if added := study.manifest.get("added seeds"):
+            frozen = len(study.manifest["seeds"]) - len(added)
+            report.notes.append(
+                f"That is the {frozen} frozen seeds. {len(added)} were added later."
+            )
         pilot = load(gate.path) if gate.manifest_file.exists() else study
         if pilot.manifest.get("marks"):
             report.notes.append(verdict(pilot)[1])
@@ -110,37 +134,76 @@ class Report:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tests = {"tests": self.tests.reset_index(), "paired": self.paired, "beside": self.beside}
-        return {"cells": self.cells, "by_budget": self.by_budget, "models": self.models} | tests
+        own = {"cells": self.cells, "by_budget": self.by_budget, "models": self.models} | tests
+        added = self.added.tables() if self.added else {}
+        return own | {f"{name}_with_added_seeds": t for name, t in added.items() if len(t)}
 
     def to_json(self) -> dict[str, Any]:
-        return {
+        tables = {
             name: json.loads(table.to_json(orient="records", double_precision=15))
             for name, table in self.tables().items()
-        } | {"gap": self.gap, "notes": self.notes}
+        }
+        return tables | {a.name: a.summary for a in self.analyses} | {"notes": self.notes}
 
     def export(self, folder: str | Path) -> None:
-        gap = pd.DataFrame([self.gap] if self.gap else [])
-        tables = self.tables() | {"gap": gap, "episodes": self.episodes, "turns": self.turns}
+        summaries = {a.name: pd.DataFrame([a.summary]) for a in self.analyses if a.summary}
+        tables = self.tables() | summaries | {"episodes": self.episodes, "turns": self.turns}
         write_tables(Path(folder), {n: t for n, t in tables.items() if t is not None and len(t)})
 
     def __repr__(self) -> str:
-        # The gap has its own account of budgets. Elsewhere each is an arm, and gets a line.
-        apart = not self.gap and len(self.by_budget) > len(self.cells)
-        parts = [
-            text.cells(self.by_budget if apart else self.cells),
-            text.beside(self.beside),
-            text.gap(self.gap),
-            text.models(self.models),
-        ]
-        parts += [*text.tests(self.tests), *text.paired(self.paired, self.episodes)]
+        found = [analysis for analysis in self.analyses if analysis.summary]
+        # An analysis has its own account of budgets. Elsewhere each is an arm, and gets a line.
+        apart = not found and len(self.by_budget) > len(self.cells)
+        headings = {family: words for a in found for family, words in a.headings.items()}
+        parts = [text.cells(self.by_budget if apart else self.cells), text.beside(self.beside)]
+        parts += [*map(str, found), text.models(self.models), *text.tests(self.tests, headings)]
+        parts += text.paired(self.paired, self.episodes)
         parts += [f"Note: {note}" for note in self.notes]
-        return "\n\n".join(filter(None, parts))
+        if self.added:
+            parts += [ADDED_LATER, repr(self.added)]
+        return printable("\n\n".join(filter(None, parts)))
 
 
-def tests_table(gap: Gap, contrasts: pd.DataFrame) -> pd.DataFrame:
+def on_frozen_seeds(episodes: pd.DataFrame, manifest: Manifest | None) -> pd.DataFrame:
+    added = manifest and manifest.get("added seeds")
+    return episodes[~episodes["seed"].isin(added)] if added else episodes
+
+
+def report_with_added_seeds(
+    episodes: pd.DataFrame, turns: pd.DataFrame | None, manifest: Manifest
+) -> Report | None:
+    """Return the report on every seed, if some were added after the freeze. It has no headline."""
+    if len(on_frozen_seeds(episodes, manifest)) == len(episodes):
+        return None
+    unplanned = manifest.copy()
+    unplanned["added seeds"] = []
+    unplanned["contrasts"] = [
+        asked | {"headline": False, "family": asked["family"] and AFTERWARDS[asked["family"]]}
+        for asked in manifest.get("contrasts", [])
+    ]
+    return Report(episodes, turns, unplanned)
+
+
+def rates_by_arm(played: pd.DataFrame, named: list[str], settings: list[str]) -> pd.DataFrame:
+    """Return the wins of each arm, with the columns that it takes to tell the arms apart."""
+    varying = [c for c in ("model", "condition") if c in played and played[c].nunique() > 1]
+    by = [*varying, *named]
+    for setting in settings:  # `condition` usually says it all, but a CSV's may not
+        if (
+            setting != "budget"
+            and played.groupby(by, dropna=False)[setting].nunique(False).max() > 1
+        ):
+            values = played[setting].astype(object).fillna("blank")
+            played = played.assign(**{setting: [f"{setting} {value}" for value in values]})
+            by.append(setting)
+    return win_rates(played, by)
+
+
+def tests_table(analyses: list[Analysis], contrasts: pd.DataFrame) -> pd.DataFrame:
     rows = [
         {"test": name, "family": family} | asdict(estimate)
-        for family, found in gap.families.items()
+        for analysis in analyses
+        for family, found in analysis.families.items()
         for name, estimate in found
     ]
     rows += contrasts.rename(columns={"comparison": "test"}).to_dict("records")
@@ -167,24 +230,14 @@ def headlines(folders: list[RunFolder]) -> pd.DataFrame:
     tables = []
     for folder in folders:
         study = load(folder.path)
-        episodes = with_settings(study.episodes)
+        episodes = with_settings(on_frozen_seeds(study.episodes, study.manifest))
         asked = [
             contrast for contrast in study.manifest.get("contrasts", []) if contrast["headline"]
         ]
         passed = verdict(load(folder.gate.path))[0] if folder.gate.manifest_file.exists() else None
         table = contrast_table(episodes, asked, setting_columns(episodes))
         tables.append(table.assign(model=study.manifest["model"], passed_gate=passed))
-    columns = [
-        "model",
-        "comparison",
-        "measure",
-        "value",
-        "low",
-        "high",
-        "p",
-        "seeds",
-        "passed_gate",
-    ]
+    columns = ["model", "comparison", "measure", *FIGURES[:4], "seeds", "passed_gate"]
     return pd.concat(tables, ignore_index=True)[columns]
 
 

@@ -65,7 +65,7 @@ READERS: dict[str, Callable[[str], object]] = {
     "seed": seed,
     "outcome": str.lower,
     "objective_on_arrival": yes_or_no,
-    "model": str,
+    "model": lambda text: text or "(no model)",
     "condition": lambda text: text.lower() or "standard",
 }
 TYPES = {"won": "boolean", "objective_on_arrival": "boolean", "budget": "Int64"}

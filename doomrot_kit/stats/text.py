@@ -1,20 +1,17 @@
 """A report's tables as text for a terminal."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
 
 import pandas as pd
 
-from doomrot_kit.stats.estimates import is_share
-from doomrot_kit.studies.coverage import spans
+from doomrot_kit.stats.estimates import is_share, p_text
 from doomrot_kit.terminal import shown
 
 FAMILIES = {
     "planned": "Planned tests. The seed is the unit.",
-    "further": "Further tests, under evict unless they name a policy. The seed is the unit, "
-    "and p has Holm's correction.",
-    "described": "After eviction. Shares are averaged within an episode, then within a seed.",
+    "further": "Further tests. The seed is the unit, and p has Holm's correction.",
+    "described": "Shares, averaged within an episode and then within a seed.",
 }
 
 
@@ -61,27 +58,12 @@ def wins(rates: pd.DataFrame, side: str = "") -> list[list[str]]:
     return [counts, *figures(rates[["rate" + side, "low" + side, "high" + side]])]
 
 
-def gap(found: dict[str, Any] | None) -> str:
-    if found is None:
-        return ""
-    where = f", at {spans(found['budgets'])} tokens" if found["budgets"] else ""
-    sums = "{keycard_wins}/{keycard_n} minus {door_wins}/{door_n} = {difference:z.0%}"
-    return (
-        f"The gap: keycard minus door under evict{where}.\n"
-        f"  {sums.format(**found)} ({found['low']:z.0%} to {found['high']:z.0%})"
-        f"  {p_text(found['fisher_p'])}\n"
-        "  (Newcombe's interval and Fisher's test, which assume independence)"
-    )
-
-
-def tests(found: pd.DataFrame) -> Iterator[str]:
+def tests(found: pd.DataFrame, headings: Mapping[str, str]) -> Iterator[str]:
     for family, rows in found.groupby("family", sort=False):
         columns = figures(rows[["value", "low", "high"]])
         if p := {"planned": "p", "further": "holm_p"}.get(str(family)):
             columns.append(list(map(p_text, rows[p])))
-        title = FAMILIES[str(family)]
-        if rows.index.str.startswith("interaction").any():
-            title += " The interaction is the gap under evict minus the gap under compact."
+        title = f"{FAMILIES[str(family)]} {headings.get(str(family), '')}"
         yield table(title, rows.index, *columns, seeds(rows))
 
 
@@ -113,7 +95,3 @@ def figures(estimates: pd.DataFrame, style: str = ".0%") -> list[list[str]]:
 
 def seeds(rows: pd.DataFrame) -> list[str]:
     return [f"{count} seeds" for count in rows["seeds"]]
-
-
-def p_text(p: float) -> str:
-    return "p not estimable" if pd.isna(p) else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

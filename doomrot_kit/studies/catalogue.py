@@ -2,21 +2,21 @@
 
 import inspect
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
 
 from doomrot_kit.context.errors import KitError, require_choice, require_whole
-from doomrot_kit.context.policies import POLICIES, Policy, full, name_of
+from doomrot_kit.context.policies import POLICIES, Policy, by_name, full, name_of
 from doomrot_kit.core.episode import COLUMNS, Episode
 from doomrot_kit.core.loop import run_episode
-from doomrot_kit.core.setups import Setup
+from doomrot_kit.core.positions import LookUpGame, PlayedOnce
+from doomrot_kit.core.setup import Setup
 from doomrot_kit.core.task import Task
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.calls import Ask
 from doomrot_kit.models.scripted import YARDSTICKS, ModelFunction
-from doomrot_kit.studies.dense import Positions, Rerun
 from doomrot_kit.studies.plan import Arm
 
 TAKEN = {*COLUMNS, *(part.name for part in fields(Setup))}
@@ -28,12 +28,12 @@ class Catalogue:
     policies: dict[str, Policy]
     models: dict[str, ModelFunction] = field(default_factory=dict)
     own: dict[str, list[str]] = field(default_factory=dict)  # which of each a user brought
-    positions: dict[Setup, Positions] | None = None  # for a dense plan: each seed's game so far
+    positions: dict[Setup, PlayedOnce] | None = None  # for a dense plan: each seed's game so far
 
     @classmethod
-    def of(cls, tasks: Sequence[type[Task]]) -> "Catalogue":
-        policies = {name: policy for task in tasks for name, policy in task.policies.items()}
-        return cls({task.name: task for task in tasks}, POLICIES | policies)
+    def of(cls, tasks: Sequence[type[Task]], policies: Sequence[Policy]) -> "Catalogue":
+        of_tasks = {name: policy for task in tasks for name, policy in task.policies.items()}
+        return cls({task.name: task for task in tasks}, POLICIES | by_name(*policies) | of_tasks)
 
     def including(self, arms: Sequence[Arm]) -> "Catalogue":
         """With the code that these arms hold. A user's policy may take the name of one of ours."""
@@ -51,7 +51,7 @@ class Catalogue:
         }
         return Catalogue(tasks, self.policies | policies, models, own)
 
-    def for_run(self, manifest: dict[str, Any]) -> "Catalogue":
+    def for_run(self, manifest: Mapping[str, Any]) -> "Catalogue":
         return replace(self, positions={} if manifest.get("dense") else None)
 
     def setup(self, arm: Arm, **settings: Any) -> Setup:
@@ -64,8 +64,7 @@ class Catalogue:
         elif arm.model is not None:
             require_choice("script for an arm", arm.model, YARDSTICKS)
             settings["yardstick"] = arm.model
-        defaults, options = options_of(task), self._options(task, arm.options)
-        changed = {option: value for option, value in options.items() if value != defaults[option]}
+        options = self._options(task, arm.options)
         return Setup(
             task=task.name,
             policy=policy,
@@ -73,7 +72,7 @@ class Catalogue:
             told=bool(arm.told),
             temperature=arm.temperature,
             options=options,
-            labels=tuple(task.label(option, value) for option, value in changed.items()),
+            labels=tuple(labels_of(task, options).values()),
             **settings,
         )
 
@@ -93,8 +92,8 @@ class Catalogue:
         else:
             world = Setup(setup.task, seed=setup.seed, options=setup.options)
             if world not in self.positions:  # setdefault, since two threads may get here at once
-                self.positions.setdefault(world, Positions(self.task(setup)))
-            task, game = self.positions[world].task, Rerun(self.positions[world])
+                self.positions.setdefault(world, PlayedOnce(self.task(setup)))
+            task, game = self.positions[world].task, LookUpGame(self.positions[world].after)
         episode = run_episode(setup, task, self.policies[setup.policy], model, ask, game)
         for name, value in episode.measures.items():
             if name in TAKEN or name in setup.options:
@@ -103,9 +102,10 @@ class Catalogue:
         return episode
 
     def completed(self, episode: Episode) -> Episode:
-        """Format 1 stored neither an episode's menu nor its measures. Its task supplies them."""
+        """Add the labels, menu and measures that format 1 did not store, from the task."""
         if not episode.menu and episode.setup.task in self.tasks:
-            task = self.task(episode.setup)
+            task = self.task(setup := episode.setup)
+            episode.setup = replace(setup, labels=(*labels_of(type(task), setup.options).values(),))
             episode.menu, episode.measures = list(task.menu), task.measures(episode)
         return episode
 
@@ -129,6 +129,14 @@ class Catalogue:
 def options_of(task: type[Task]) -> dict[str, Any]:
     """What its constructor takes after the seed, each with its default."""
     return {option.name: option.default for option in parameters_of(task)[1:]}
+
+
+def labels_of(task: type[Task], options: dict[str, Any]) -> dict[str, str]:
+    """Return the words for each option that is not at its default."""
+    changed = [
+        name for name, usual in options_of(task).items() if options.get(name, usual) != usual
+    ]
+    return {name: task.label(name, options[name]) for name in changed}
 
 
 def parameters_of(task: type[Task]) -> list[inspect.Parameter]:

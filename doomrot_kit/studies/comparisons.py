@@ -3,15 +3,25 @@
 from collections.abc import Sequence
 from typing import Any
 
+from typing_extensions import TypedDict
+
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.core.setups import Setup
+from doomrot_kit.core.setup import Setup
 from doomrot_kit.studies.catalogue import Catalogue, options_of
 from doomrot_kit.studies.plan import Plan
 
 Settings = dict[str, Any]
-Comparison = dict[str, Any]  # name, measure, headline, family, first and second
 
 STANDARD = Setup(task="", policy="").settings
+
+
+class Comparison(TypedDict):
+    name: str
+    measure: str
+    headline: bool
+    family: str | None
+    first: list[Settings]
+    second: list[Settings]
 
 
 def comparisons_of(plan: Plan, code: Catalogue, **shared: Any) -> list[Comparison]:
@@ -19,7 +29,7 @@ def comparisons_of(plan: Plan, code: Catalogue, **shared: Any) -> list[Compariso
     everywhere = set.intersection(*(set(words_for(arm)) for arm in arms))
     if script := shared.get("yardstick"):  # it stands for the model, whatever other arms hold
         everywhere.add(script)
-    found = []
+    found: list[Comparison] = []
     for contrast in plan.contrasts:
         first, second = ([code.setup(arm, **shared) for arm in side] for side in contrast.sides)
         found.append(

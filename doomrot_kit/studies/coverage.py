@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
-from doomrot_kit.core.setups import Setup
+from doomrot_kit.core.setup import Setup
 from doomrot_kit.models.recorded import GO_LIVE
 from doomrot_kit.models.tokens import RECORDED_MODEL
 from doomrot_kit.studies.comparisons import STANDARD

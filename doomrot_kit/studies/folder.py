@@ -3,48 +3,54 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired
 
-from pydantic import BaseModel, Field
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
 
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.core.episode_file import EpisodeFile
-from doomrot_kit.core.setups import Setup
+from doomrot_kit.core.setup import Setup
 from doomrot_kit.models.calls import Reply
 from doomrot_kit.models.jsonl import read_lines
-from doomrot_kit.models.recorded import read_replies
+from doomrot_kit.models.replies import read_replies
 from doomrot_kit.models.scripted import SCRIPTED
 from doomrot_kit.paths import DATA
+from doomrot_kit.studies.comparisons import Comparison
 
 FORMAT = 2
 
-Manifest = dict[str, Any]
-
-
-class StoredContrast(BaseModel):
-    name: str
-    measure: str
-    headline: bool
-    family: str | None
-    first: list[dict[str, Any]]
-    second: list[dict[str, Any]]
-
-
-class ManifestShape(BaseModel):
-    """The parts that are read back. Format 1 has none of those with a default."""
-
-    study: str
-    model: str
-    revision: str | None
-    tokenizer: str
-    seeds: list[int]
-    arms: list[dict[str, Any]]
-    contrasts: list[StoredContrast] = []
-    marks: dict[str, float | None] | None = None
-    first_seeds: dict[str, int] = Field({}, alias="first seeds")
-    own: dict[str, list[str]] = {}
-    functions: dict[str, str | None] = {}
+# Its keys are the file's. Those that may be absent came after format 1.
+Manifest = TypedDict(
+    "Manifest",
+    {
+        "format": int,
+        "study": str,
+        "purpose": NotRequired[str],
+        "model": str,
+        "revision": str | None,
+        "files": NotRequired[dict[str, str] | None],
+        "tokenizer": str,
+        "command": NotRequired[str],
+        "decoding": NotRequired[Any],
+        "prompts": NotRequired[Any],
+        "limits": NotRequired[Any],
+        "own": NotRequired[dict[str, list[str]]],  # the names of a user's tasks and policies
+        "code": NotRequired[dict[str, str | None]],  # their fingerprints
+        "functions": NotRequired[dict[str, str | None]],  # and those of any model functions
+        "planned tests": NotRequired[Any],
+        "marks": NotRequired[dict[str, float | None] | None],  # a gate's
+        "versions": NotRequired[dict[str, str]],
+        "dense": NotRequired[bool],
+        "seeds": list[int],
+        "added seeds": NotRequired[list[int]],  # those of `seeds` that were not frozen
+        "arms": list[dict[str, Any]],
+        "first seeds": NotRequired[dict[str, int]],
+        "contrasts": NotRequired[list[Comparison]],
+    },
+)
+MANIFEST = TypeAdapter(Manifest)
 
 
 class RunFolder:
@@ -67,7 +73,7 @@ class RunFolder:
                     f"{self.path} is in record format {version}, and this kit reads up to "
                     f"{FORMAT}. Upgrade the kit."
                 )
-            ManifestShape.model_validate(manifest)
+            MANIFEST.validate_python(manifest)
             arms_of(manifest)
         except (ValueError, KeyError, TypeError) as error:
             fault = " ".join(str(error).split())[:120]

@@ -11,18 +11,19 @@ from typing import Any
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.policies import POLICIES, full
 from doomrot_kit.core.agent import SUMMARISE, SUMMARY_TOKENS
-from doomrot_kit.core.setups import Setup
+from doomrot_kit.core.setup import Setup
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.scripted import source_digest
 from doomrot_kit.studies.catalogue import Catalogue
 from doomrot_kit.studies.comparisons import check_comparisons, comparisons_of
-from doomrot_kit.studies.folder import FORMAT, Manifest, RunFolder, arms_of, planned_setups
+from doomrot_kit.studies.folder import FORMAT, Manifest, RunFolder, arms_of
 from doomrot_kit.studies.plan import Arm, Gate, Plan
 
 LIBRARIES = ("doomrot-kit", "vizdoom", "tokenizers", "transformers", "torch", "openai")
-MUST_MATCH = ("study", "model", "revision", "tokenizer", "decoding")
-# Format 1 lacks these, or words them differently. Only the kit's own plans could be stored in it.
-MUST_MATCH_FROM_FORMAT_2 = ("prompts", "limits", "contrasts", "marks", "functions", "first seeds")
+OF_THE_MODEL = ("model", "revision", "tokenizer")
+OF_THE_PLAN = ("study", "purpose", "decoding", "prompts", "limits", "contrasts", "marks")
+OF_THE_CODE = ("code", "functions")
+MUST_MATCH = (*OF_THE_MODEL, *OF_THE_PLAN, *OF_THE_CODE, "planned tests", "first seeds")
 
 
 def make_manifest(
@@ -42,7 +43,7 @@ def make_manifest(
     contrasts = comparisons_of(plan, code, **shared)
     check_comparisons(contrasts, arms)
     installed = {package.name.replace("_", "-"): package.version for package in distributions()}
-    manifest = {
+    manifest: Manifest = {
         "format": FORMAT,
         "study": plan.name,
         "purpose": plan.purpose,
@@ -64,7 +65,7 @@ def make_manifest(
         "dense": plan.dense,
         "seeds": plan.first_seeds(seeds),
         "arms": [{k: v for k, v in arm.to_json().items() if k != "seed"} for arm in arms],
-        "first seeds": {place: n for place, n in enumerate(seeds_of.values()) if n},
+        "first seeds": {str(place): n for place, n in enumerate(seeds_of.values()) if n},
         "contrasts": contrasts,
     }
     return json.loads(json.dumps(manifest))  # as it will read back
@@ -107,34 +108,42 @@ def what_is_set(data: Any) -> Any:
     return [what_is_set(item) for item in data] if isinstance(data, list) else data
 
 
+def changes_from(frozen: Manifest, manifest: Manifest) -> list[str]:
+    """Return the names of the parts that differ. Seeds may, and so may a part that is newer."""
+    then, now = what_is_set(frozen), what_is_set(manifest)
+    changed = [part for part in MUST_MATCH if part in frozen and then.get(part) != now.get(part)]
+    return changed + ["arms"] * (arms_of(frozen) != arms_of(manifest))
+
+
 def freeze_in(folder: RunFolder, manifest: Manifest) -> None:
-    """Write the manifest, or check it against the one there. Only seeds may be added."""
+    """Write the manifest, or check it against the one there. Seeds may be added, with a mark."""
     if not folder.manifest_file.exists():
         if folder.calls_file.exists() or folder.episodes_file.exists():
             raise KitError(f"{folder.path} has records but no manifest.json. Name a new `out=DIR`.")
         folder.write_manifest(manifest)
         return
-    frozen = folder.manifest()
-    parts = MUST_MATCH if frozen["format"] == 1 else MUST_MATCH + MUST_MATCH_FROM_FORMAT_2
-    changed = [
-        part for part in parts if what_is_set(frozen.get(part)) != what_is_set(manifest[part])
-    ]
-    if arms_of(frozen) != arms_of(manifest):
-        changed.append("arms")
-    if changed and folder.is_unused():
-        warnings.warn(f"{folder.path} held no finished call, so it starts afresh.", stacklevel=2)
+    if (frozen := folder.manifest())["format"] < FORMAT:
+        raise KitError(
+            f"{folder.path} is in an older format, which a sweep cannot continue. To keep its "
+            "replies, sweep to a new folder with `out=NEW, reuse=OLD`."
+        )
+    if changed := changes_from(frozen, manifest):
+        # A mistyped model, or too low a reply limit, must not spoil a folder.
+        limits = {arms_of(either)[0].max_tokens for either in (frozen, manifest)}
+        if not (folder.is_unused() and (set(changed) & set(OF_THE_MODEL) or len(limits) > 1)):
+            raise KitError(
+                f"{folder.path} was frozen with other settings ({', '.join(changed)}). Put them "
+                "back as in its manifest.json, or choose a new `out=DIR`."
+            )
+        warnings.warn(
+            f"{folder.path} held no finished call, so it starts afresh with other settings "
+            f"({', '.join(changed)}).",
+            stacklevel=2,
+        )
         folder.clear()
         folder.write_manifest(manifest)
-        return
-    if changed:
-        raise KitError(
-            f"{folder.path} was recorded under other settings ({', '.join(changed)}). "
-            "Repeat the command in its manifest.json, or choose a new `out=DIR`."
-        )
-    updated = frozen
-    if frozen["format"] < FORMAT and folder.unfinished(planned_setups(manifest)):
-        updated = manifest | {"seeds": frozen["seeds"], "first frozen as": frozen}
-    if added := [seed for seed in manifest["seeds"] if seed not in frozen["seeds"]]:
-        updated = updated | {"seeds": frozen["seeds"] + added, "command": manifest["command"]}
-    if updated != frozen:
-        folder.write_manifest(updated)
+    elif added := [seed for seed in manifest["seeds"] if seed not in frozen["seeds"]]:
+        frozen["seeds"] += added
+        frozen["added seeds"] = frozen.get("added seeds", []) + added
+        frozen["command"] = manifest["command"]
+        folder.write_manifest(frozen)

@@ -6,7 +6,7 @@ from typing import Any
 
 from doomrot_kit.context.errors import KitError, require_between, require_choice, require_whole
 from doomrot_kit.context.policies import Policy
-from doomrot_kit.core.setups import MAX_SEED
+from doomrot_kit.core.setup import MAX_SEED
 from doomrot_kit.core.task import Task
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.calls import Request

@@ -5,17 +5,26 @@ from dataclasses import replace
 
 from doomrot_kit.context.errors import KitError, require_choice
 from doomrot_kit.models.base import Model
+from doomrot_kit.models.calls import digest
+from doomrot_kit.models.scripted import source_digest
 from doomrot_kit.studies.catalogue import Catalogue
 from doomrot_kit.studies.folder import Manifest, RunFolder, arms_of, planned_setups, shipped_run
 from doomrot_kit.studies.verification import first_difference, replay_problems
+from doomrot_kit.terminal import printable
 
 
-def rehearse(manifest: Manifest, code: Catalogue, model: Model) -> None:
-    """Play each arm once with a script, so that a slip shows before anything is frozen or paid."""
+def rehearse(manifest: Manifest, code: Catalogue, model: Model) -> dict[str, str | None]:
+    """Play each arm once with a script, so that a slip shows before anything is frozen or paid.
+
+    Return fingerprints to freeze: of each policy's source, and of the prompts that were made, which
+    also show a change in code that a task or policy only calls.
+    """
     arms = [replace(arm, seed=manifest["seeds"][0]) for arm in arms_of(manifest)]
-    measures = set()
+    measures, prompts = set(), []
     for arm in arms:
-        row = code.play(replace(arm, yardstick="reader"), model).row()
+        episode = code.play(replace(arm, yardstick="reader"), model)
+        row = episode.row()
+        prompts += [turn.prompt for turn in episode.log]
         numbers = [name for name, value in row.items() if isinstance(value, int | float)]
         measures |= set(numbers) - {"seed", *arm.settings}
     for arm in {arm.task: arm for arm in arms}.values():
@@ -33,6 +42,8 @@ def rehearse(manifest: Manifest, code: Catalogue, model: Model) -> None:
             )
     for contrast in manifest["contrasts"]:
         require_choice("measure", contrast["measure"], sorted(measures))
+    sources = {name: source_digest(code.policies[name]) for name in code.own["policies"]}
+    return sources | {"prompts of a rehearsal": digest(prompts)}
 
 
 def require_same_code(folder: RunFolder, code: Catalogue) -> None:
@@ -48,7 +59,7 @@ def require_same_code(folder: RunFolder, code: Catalogue) -> None:
 
 def expected_cost(manifest: Manifest, folder: RunFolder) -> str:
     """Scaled from the shipped run of that study. A model that loses more plays more turns."""
-    study, seeds = manifest["study"], len(manifest["seeds"])
+    study, seeds = printable(manifest["study"]), len(manifest["seeds"])
     if not (shipped := shipped_run(study)) or not (replies := shipped.replies().values()):
         return f"{study}: {len(planned_setups(manifest)):,} episodes, with about a call a turn."
     share = seeds / len(shipped.manifest()["seeds"])

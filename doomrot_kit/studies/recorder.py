@@ -15,17 +15,18 @@ from tqdm import tqdm
 from doomrot_kit.context.errors import KitError, OutOfCredit, ServerError
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.core.episode_file import EpisodeFile
-from doomrot_kit.core.setups import Setup
+from doomrot_kit.core.setup import Setup
 from doomrot_kit.models.base import Answers, Interrupted, Model
 from doomrot_kit.models.calls import Ask, Reply, Request
 from doomrot_kit.models.jsonl import mend
-from doomrot_kit.models.recorded import add_call
+from doomrot_kit.models.replies import Replies
 from doomrot_kit.models.scripted import from_function
 from doomrot_kit.studies.batching import run_together
 from doomrot_kit.studies.catalogue import Catalogue
 from doomrot_kit.studies.folder import Manifest, RunFolder, planned_setups
 from doomrot_kit.studies.manifest import freeze_in
 from doomrot_kit.studies.plan import Plan
+from doomrot_kit.terminal import printable
 
 GIVE_UP_AFTER = 8  # error episodes in a row
 
@@ -35,8 +36,8 @@ class Recorder:
 
     def __init__(self, model: Model, folder: RunFolder, reuse: Sequence[RunFolder]) -> None:
         self.model, self.folder = model, folder
-        self.stored = folder.replies()
-        self.elsewhere = {key: reply for other in reuse for key, reply in other.replies().items()}
+        self.stored = Replies(model.identity, folder.calls_file)
+        self.reusable = Replies(model.identity, *(other.calls_file for other in reuse))
         self.lock = Lock()
 
     def ask(self, request: Request) -> Reply:
@@ -49,9 +50,10 @@ class Recorder:
 
     def ask_all(self, requests: Sequence[Request]) -> Answers:
         keys = {request: request.key(self.model.identity) for request in requests}
-        new = {key: request for request, key in keys.items() if key not in self.stored}
-        for key in sorted(new.keys() & self.elsewhere.keys()):
-            self._store(new.pop(key), self.elsewhere[key])
+        for request in requests:
+            if not self.stored.get(request) and (reply := self.reusable.get(request)):
+                self.stored.add(request, reply)
+        new = {key: request for request, key in keys.items() if not self.stored.get(request)}
         failures: dict[str, ServerError] = {}
         try:
             self._take(self.model.ask_all(list(new.values())), failures)
@@ -65,18 +67,14 @@ class Recorder:
             if isinstance(failure, OutOfCredit):
                 raise failure
         for request, key in keys.items():
-            yield request, self.stored.get(key) or failures[key]
+            yield request, self.stored.get(request) or failures[key]
 
     def _take(self, answers: Answers, failures: dict[str, ServerError]) -> None:
         for request, answer in answers:
             if isinstance(answer, Reply):
-                self._store(request, answer)
+                self.stored.add(request, answer)
             else:
                 failures[request.key(self.model.identity)] = answer
-
-    def _store(self, request: Request, reply: Reply) -> None:
-        add_call(self.folder.calls_file, self.model.identity, request, reply)
-        self.stored[request.key(self.model.identity)] = reply
 
 
 @contextmanager
@@ -126,7 +124,7 @@ def record_episodes(manifest: Manifest, code: Catalogue, recorder: Recorder, wor
     in_a_row, problems = 0, set[str]()
     progress: dict[str, Any] = {"total": len(planned), "initial": len(planned) - len(jobs)}
     # Episodes finish in bursts, so the time left comes from the overall average.
-    with tqdm(desc=manifest["study"], unit="episode", smoothing=0, **progress) as bar:
+    with tqdm(desc=printable(manifest["study"]), unit="episode", smoothing=0, **progress) as bar:
         for episode in run_together(jobs, recorder.ask_all, workers):
             file.add(episode)
             bar.update()

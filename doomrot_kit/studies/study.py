@@ -1,14 +1,19 @@
 """A recorded study, as episodes and as pandas tables."""
 
+import pickle
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.core.episode import Episode
-from doomrot_kit.studies.comparisons import words_for
-from doomrot_kit.studies.folder import RunFolder, planned_setups
+from doomrot_kit.models.jsonl import collector_paused
+from doomrot_kit.studies.built_in import built_in_code, built_in_plans, listed
+from doomrot_kit.studies.comparisons import comparisons_of, words_for
+from doomrot_kit.studies.folder import Manifest, RunFolder, find, planned_setups
+from doomrot_kit.studies.manifest import marks_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,16 +21,19 @@ if TYPE_CHECKING:
 
 @dataclass(repr=False)
 class Study:
-    manifest: dict[str, Any]
+    manifest: Manifest
     records: list[Episode]
 
     @cached_property
     def episodes(self) -> "pd.DataFrame":
         """One row an episode. `won` is missing, not False, after a server failure."""
-        table = as_table(rows := [episode.row() for episode in self.records])
+        standing = dict(listed("STANDING_COLUMNS"))
+        rows = [row | {c: row.get(c) for c in standing} for row in map(Episode.row, self.records)]
+        table = as_table(rows)
         gappy = [name for name in ("won", "objective_on_arrival") if table[name].isna().any()]
         # Left alone, pandas turns whole numbers with gaps into floats.
-        whole = [c for c in ("budget", "steps") if all(isinstance(r[c], int | None) for r in rows)]
+        numbers = ["budget", *(column for column, kind in standing.items() if kind is int)]
+        whole = [c for c in numbers if all(isinstance(row[c], int | None) for row in rows)]
         return table.astype(dict.fromkeys(whole, "Int64") | dict.fromkeys(gappy, "boolean"))
 
     @cached_property
@@ -43,19 +51,34 @@ class Study:
         return f"<{self.manifest['study']}, {self.manifest['model']}: {len(self.records)} episodes>"
 
 
-def read_study(folder: RunFolder) -> Study:
+@collector_paused()
+def load(study_or_dir: str | Path) -> Study:
+    """Open a shipped study by name, or any folder that a sweep wrote. It runs no code there."""
+    folder = find(study_or_dir)
+    files = [file.stat() for file in (folder.manifest_file, folder.episodes_file) if file.exists()]
+    state = tuple((file.st_size, file.st_mtime_ns) for file in files)
+    return pickle.loads(read_once(folder.path, state))
+
+
+@lru_cache(maxsize=32)
+def read_once(path: Path, state_of_its_files: object) -> bytes:
+    """Return the study pickled, so that each caller gets a copy that is safe to change."""
+    folder, code = RunFolder(path), built_in_code()
     manifest = folder.manifest()
+    if manifest["format"] == 1 and (plan := built_in_plans().get(manifest["study"])):
+        manifest["contrasts"], manifest["marks"] = comparisons_of(plan, code), marks_of(plan)
     order = {setup: place for place, setup in enumerate(planned_setups(manifest))}
-    return Study(manifest, sorted(folder.episodes(), key=lambda e: order.get(e.setup, len(order))))
+    episodes = sorted(folder.episodes(), key=lambda episode: order.get(episode.setup, len(order)))
+    return pickle.dumps(Study(manifest, list(map(code.completed, episodes))))
 
 
 def verdict(pilot: Study) -> tuple[bool, str]:
     """Whether the model passes a gate, and a sentence that says so."""
     played = [episode for episode in pilot.records if episode.won is not None]
-    seeds, marks = len({episode.setup.seed for episode in played}), pilot.manifest["marks"]
+    seeds, marks = len({episode.setup.seed for episode in played}), pilot.manifest["marks"] or {}
     if not seeds:
         return False, "The competence gate has not been played."
-    partly = f", on {seeds} of its {marks['seeds']} seeds" if seeds < marks["seeds"] else ""
+    partly = f", on {seeds} of its {marks['seeds']} seeds" if seeds < (marks["seeds"] or 0) else ""
     if failed := shortfalls(played, marks):
         return False, (
             f"The model fails the competence gate{partly}: {', '.join(failed)}. It loses with its "

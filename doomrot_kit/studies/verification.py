@@ -11,11 +11,12 @@ from doomrot_kit.core.episode import Episode
 from doomrot_kit.models.calls import Request, digest
 from doomrot_kit.models.json_data import leaves
 from doomrot_kit.models.recorded import Recorded
-from doomrot_kit.models.scripted import SCRIPTED
+from doomrot_kit.models.scripted import SCRIPTED, YARDSTICKS
 from doomrot_kit.models.tokens import token_counter
 from doomrot_kit.studies.catalogue import Catalogue
+from doomrot_kit.studies.comparisons import Comparison, comparisons_of
 from doomrot_kit.studies.folder import RunFolder, arms_of, planned_setups
-from doomrot_kit.studies.manifest import marks_of, prompts_of
+from doomrot_kit.studies.manifest import marks_of, prompts_of, what_is_set
 from doomrot_kit.studies.plan import Plan
 
 QUOTED_IN_FORMAT_1 = ("system", "summary", "objective", "question")
@@ -23,7 +24,20 @@ QUOTED_IN_FORMAT_1 = ("system", "summary", "objective", "question")
 
 def problems_in(folder: RunFolder, code: Catalogue, plan: Plan | None) -> list[str]:
     found = [*call_problems(folder), *replay_problems(folder, code), *plan_problems(folder, plan)]
-    return [*found, *prompt_problems(folder, code), *gate_problems(folder, code, plan)]
+    found += [*prompt_problems(folder, code), *headline_problems(folder, code, plan)]
+    return [*found, *gate_problems(folder, code, plan)]
+
+
+def headline_problems(folder: RunFolder, code: Catalogue, plan: Plan | None) -> Iterator[str]:
+    def headlines(contrasts: list[Comparison]) -> list[object]:
+        chosen = (what_is_set(contrast) for contrast in contrasts if contrast["headline"])
+        return [(c["measure"], c["first"], c["second"]) for c in chosen]
+
+    if plan and "contrasts" in (manifest := folder.manifest()):
+        script = manifest["model"].removeprefix(SCRIPTED)
+        planned = comparisons_of(plan, code, yardstick=script if script in YARDSTICKS else None)
+        if headlines(planned) != headlines(manifest["contrasts"]):
+            yield "the headline in manifest.json is not the plan's"
 
 
 def gate_problems(folder: RunFolder, code: Catalogue, plan: Plan | None) -> Iterator[str]:
@@ -43,7 +57,7 @@ def gate_problems(folder: RunFolder, code: Catalogue, plan: Plan | None) -> Iter
 def prompt_problems(folder: RunFolder, code: Catalogue) -> Iterator[str]:
     """The replay shows that the code made the record. This shows that the manifest quotes it."""
     manifest = folder.manifest()
-    frozen, arms = manifest.get("prompts", {}), arms_of(manifest)
+    frozen, arms = manifest.get("prompts"), arms_of(manifest)
     if manifest["format"] > 1:
         tasks = json.loads(json.dumps(prompts_of(arms, code)))
         is_true = frozen == {"summary": SUMMARISE, "tasks": tasks}
@@ -57,13 +71,13 @@ def prompt_problems(folder: RunFolder, code: Catalogue) -> Iterator[str]:
 
 def models_of(folder: RunFolder) -> dict[str | None, Recorded]:
     """The sweep's own model under None, and each arm's model function under its name."""
-    manifest, replies = folder.manifest(), folder.replies()
+    manifest, files = folder.manifest(), [folder.calls_file]
     counter = token_counter(manifest["tokenizer"])
     models: dict[str | None, Recorded] = {
-        name: Recorded(SCRIPTED + name, revision, counter, replies)
+        name: Recorded(SCRIPTED + name, revision, counter, files)
         for name, revision in manifest.get("functions", {}).items()
     }
-    models[None] = Recorded(manifest["model"], manifest["revision"], counter, replies)
+    models[None] = Recorded(manifest["model"], manifest["revision"], counter, files)
     return models
 
 
@@ -98,7 +112,7 @@ def first_difference(recorded: Episode, replayed: Episode) -> str | None:
         # A problem is advice, which a later release may word differently.
         if changed := differences(old, new, ignore=("path", "problems")):
             return f"{name}, turn {new.turn}: the replay differs in {changed}"
-    if changed := differences(recorded, replayed, ignore=("log",)):
+    if changed := differences(recorded, replayed, ignore=("log", "players")):
         return f"{name}: the replay differs in {changed}"
     if len(recorded.log) != len(replayed.log):
         return f"{name}: the replay differs in its number of turns"
@@ -123,5 +137,5 @@ def plan_problems(folder: RunFolder, plan: Plan | None) -> Iterator[str]:
     for setup in recorded - planned:
         yield f"{setup.name} is not in the manifest"
     probes = plan.requests(manifest["seeds"], model) if plan else []
-    if unasked := sum(probe.key(model.identity) not in model.replies for probe in probes):
+    if unasked := sum(not model.replies.get(probe) for probe in probes):
         yield f"{unasked} of {len(probes)} probes are not recorded: run the sweep again"

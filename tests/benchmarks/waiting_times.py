@@ -51,7 +51,6 @@ def measurements(folder):
     sliders = {
         "budget slider": (show.budget_slider(episode, evict), "budget"),
         "policy slider": (show.policy_slider(episode), "budget"),
-        "survival slider": (show.survival_slider(rot, ""), "budget"),
         "errand slider": (show.errand_slider(), "steps"),
         "shift slider": (show.shift_slider(load("doors")), "shift"),
         "sign slider": (show.sign_slider(load("signs")), "seed"),

@@ -10,7 +10,7 @@ import pytest
 from openai.types.chat import ChatCompletionMessage
 
 from doomrot_kit import KitError, Map, fit
-from doomrot_kit.context import summaries
+from doomrot_kit.context import fitting
 from doomrot_kit.context.estimate import estimate
 from doomrot_kit.models.tokens import token_counter
 
@@ -36,13 +36,13 @@ def test_nothing_of_a_conversation_or_its_summaries_outlives_them(chat):
     class Message(dict):
         pass
 
-    messages, before = list(map(Message, chat.user("Go.").works(30))), len(summaries.KEPT)
+    messages, before = list(map(Message, chat.user("Go.").works(30))), len(fitting.KEPT)
     watched = weakref.ref(messages[0])
     for policy in ("ledger", "compact"):
         fit(messages, policy, 300, summarise=lambda lines: "In short.")
     del messages
     gc.collect()
-    assert watched() is None and len(summaries.KEPT) <= before
+    assert watched() is None and len(fitting.KEPT) <= before
 
 
 def test_a_summariser_is_asked_once_for_each_text(chat):
@@ -238,3 +238,13 @@ def test_dense_text_is_not_undercounted_by_a_tenth_even_where_digits_are_split(p
     text = "\n".join(piece(luck) for _ in range(50))
     for model in ("HuggingFaceTB/SmolLM3-3B", "ibm-granite/granite-3.3-8b-instruct"):
         assert 0.9 < estimate(text) / token_counter(model).count_text(text) < 1.7
+
+
+@pytest.mark.parametrize("policy", ["pin", "mask", "clamp", "ledger"])
+def test_geminis_thought_signature_stays_on_every_call_that_is_kept(chat, policy):
+    messages, signed = chat.user("Look.").works(), {"google": {"thought_signature": "c2lnbmVk"}}
+    messages = messages.calls("look", "A long line of output.\n" * 9)
+    for message in messages[1::2]:
+        message["tool_calls"][0]["extra_content"] = signed
+    calls = [call for m in fit(messages, policy, 250) for call in m.get("tool_calls", [])]
+    assert calls and all(call["extra_content"] == signed for call in calls)

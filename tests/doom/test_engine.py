@@ -9,8 +9,8 @@ import pytest
 import vizdoom
 
 from doomrot_kit import play
-from doomrot_kit.tasks.door import Door
-from doomrot_kit.tasks.keycard import Keycard
+from doomrot_kit.course.tasks.door import Door
+from doomrot_kit.course.tasks.keycard import Keycard
 
 
 def test_the_engines_lock_keeps_the_exit_shut_until_the_keycard_is_taken():

@@ -12,7 +12,7 @@ from doomrot_kit import KitError, check_exercise
 ANSWERS = {
     "1.1": (
         "lambda p: next((w for w in ('north', 'south') if f'is {w}' in p), None) or obvious(p)",
-        {("prompt.splitlines()[0]", "prompt"): "keycard task", "obvious": "door task, seed 0"},
+        {("prompt.splitlines()[1]", "prompt"): "keycard task", "obvious": "door task, seed 0"},
     ),
     "1.2": (
         "__import__('fractions').Fraction(12281, 46656)",

@@ -11,6 +11,9 @@ import pytest
 
 from doomrot_kit import load, play, sweep, verify
 from doomrot_kit.context.errors import ServerError
+from doomrot_kit.context.estimate import estimate
+from doomrot_kit.models.opening import open_model
+from doomrot_kit.models.tokens import token_counter
 from doomrot_kit.studies.folder import RunFolder
 
 
@@ -170,3 +173,26 @@ def test_a_reply_or_a_name_cannot_drive_the_terminal(doomrot, server, tmp_path):
     server.answer = lambda _: server.says("\x1b[2J")
     said += doomrot("play", "--rooms", 0, "--model", "\x1b[2J", "--base-url", server.url)
     assert "\x1b" not in "".join(map(str, said)) and "[2J" in said[-2]
+
+
+@pytest.mark.filterwarnings("ignore:The server cut")
+@pytest.mark.parametrize("drops", [False, True])
+def test_a_server_that_drops_only_the_oldest_message_is_found_out(server, drops):
+    def answer(body):
+        system, *chat = body["messages"]
+        read = [system, *chat[drops:]]
+        return server.says("Hello.", usage={"prompt_tokens": len(json.dumps(read)) // 4})
+
+    server.answer = answer
+    episode = play("exchange", model="mock", base_url=server.url, ask_on_approach=False)
+    assert episode.arrival.cut_by_server == drops
+
+
+def test_a_servers_prompt_is_estimated_as_fit_would_and_an_older_run_still_verifies(
+    server, tmp_path
+):
+    order = "Refund 7f3a-91bc-e04d-55a2c8, 1,250.75 EUR, to 4417 1234 5678 9113."
+    counter = open_model("mock", server.url).counter
+    assert counter.count_text(order) == estimate(order) >= token_counter().count_text(order)
+    sweep("pilot", tmp_path, "mock", server.url, seeds=1, tokenizer="estimate")
+    assert load(tmp_path).episodes.tokens_estimated.all() and verify(tmp_path) == []

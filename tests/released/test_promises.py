@@ -1,6 +1,6 @@
 """Programs written against a release keep working, and what it stored keeps opening.
 
-`surface.txt` and `format_1/` were written by release 0.1.0, and are never written again. Each
+`surface.txt` and `format_1/` were written by release 0.1.0. CHANGELOG.md names any cut. Each
 `table.json` is that release's own reading of the run beside it.
 """
 
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from doomrot_kit import ClosedDoors, Map, load, stats, sweep, verify
+from doomrot_kit import ClosedDoors, KitError, Map, load, stats, sweep, verify
 
 HERE = Path(__file__).parent
 STORED = HERE / "format_1"
@@ -36,7 +36,7 @@ def test_every_released_name_still_takes_its_arguments():
 
 
 FLAGS = {
-    "lab": "clean ip port",
+    "lab": "ip port",
     "play": "task policy budget seed rooms steps filler world shift sign temperature model "
     "base-url tokenizer max-tokens json gif html",
     "sweep": "out model base-url tokenizer max-tokens seeds workers reuse freeze skip-gate",
@@ -55,12 +55,13 @@ def test_every_released_flag_is_still_there(doomrot, command):
 def test_the_names_that_copied_lessons_import_still_work():
     from doomrot_kit.errand_maps import chart
     from doomrot_kit.hand_overs import closed_doors
-    from doomrot_kit.studies.fact_probes import CASES
+
+    from doomrot_kit import course
 
     errand, hub = (load(STORED / run).records[0] for run in ("errand_pilot", "hub_pilot"))
     assert len(chart(errand.transcript[:1]).open_ends) == 3
     assert len(closed_doors(hub.transcript_at(4)).records) == 3
-    assert CASES["locker"][0].answer == "58"
+    assert chart is course.errand_maps.chart
 
 
 @pytest.mark.parametrize("run", RUNS)
@@ -76,18 +77,14 @@ def test_a_format_1_run_gets_its_plans_contrasts_and_its_gates_verdict():
     assert "gate, on 1 of its 20 seeds" in str(stats.Report.of(STORED / "hub_pilot"))
 
 
-def test_a_format_1_run_is_left_alone_when_whole_and_upgraded_when_continued(tmp_path):
+def test_a_format_1_run_is_left_alone_and_a_new_folder_can_reuse_its_replies(tmp_path):
     run = shutil.copytree(STORED / "signs", tmp_path / "run")
     before = {file: file.read_bytes() for file in run.glob("*.json*")}
-    sweep("signs", run, seeds=1)
+    with pytest.raises(KitError, match="reuse=OLD"):
+        sweep("signs", run, seeds=2)
     assert {file: file.read_bytes() for file in before} == before
-
-    sweep("signs", run, seeds=2)
-    study = load(run)
-    assert study.records == load("signs").records[:12] and verify(run) == []
-    assert (run / "episodes.jsonl").read_bytes().startswith(before[run / "episodes.jsonl"])
-    assert study.manifest["format"] == 2
-    assert study.manifest["first frozen as"] == json.loads(before[run / "manifest.json"])
+    sweep("signs", tmp_path / "new", seeds=1, reuse=[run])
+    assert load(tmp_path / "new").records == load(run).records
 
 
 def test_a_format_1_map_and_closed_doors_open_whole():

@@ -1,5 +1,7 @@
 """Every figure that is not about one task, on each task and on someone else's."""
 
+import re
+
 import matplotlib.pyplot as plt
 import pytest
 from PIL import Image
@@ -7,7 +9,7 @@ from PIL import Image
 from doomrot_kit import KitError, load, play, show, sweep
 from doomrot_kit.context import evict, pin
 from doomrot_kit.show.gif import save_gif
-from doomrot_kit.tasks import BUILT_IN
+from doomrot_kit.studies.built_in import built_in_code
 
 
 @pytest.fixture(scope="module")
@@ -80,11 +82,12 @@ def test_cost_and_budgets_draw_or_say_why_not(study):
 
 def test_the_sliders_move(study):
     episode = study.records[0]
-    for live in (show.survival_slider(study, ""), show.budget_slider(episode, evict)):
-        first, control = live.screen.value, live.controls["budget"]
-        control.value = control.min
-        assert live.screen.value != first and "Error" not in live.screen.value + first
-    assert show.policy_slider(episode, [evict, pin]).screen.value
+    live = show.budget_slider(episode, evict)
+    first, control = live.screen.value, live.controls["budget"]
+    control.value = control.max
+    assert live.screen.value != first and "Error" not in live.screen.value + first
+    drawn = show.policy_slider(episode, [evict, pin]).screen.value
+    assert re.findall("<header><b>(.*?)</b>", drawn) == ["evict", "pin"] and "Error" not in drawn
 
 
 def test_a_server_failure_is_not_drawn_as_a_loss(own):
@@ -104,7 +107,9 @@ def test_a_task_with_no_engine_is_replayed_from_its_record(own, tmp_path):
         assert gif.n_frames == len(episode.log) + 1
 
 
-@pytest.mark.parametrize("name", [*(n for n, t in BUILT_IN.tasks.items() if not t.tools), "own"])
+@pytest.mark.parametrize(
+    "name", [*(n for n, t in built_in_code().tasks.items() if not t.tools), "own"]
+)
 def test_any_task_can_be_won_by_hand(name, example):
     task = example.Courier if name == "own" else name
     drive, perfect = show.Drive(task, seed=1), play(task, seed=1, model="oracle")
@@ -120,3 +125,16 @@ def test_the_gap_chart_draws_each_models_wins_and_the_reported_rates():
     assert heights == [0.36, 0.62, 0.09, 0.04]
     with pytest.raises(KitError, match="no games of keycard"):
         show.gap_by_model({"Smol": load("signs").episodes}, "")
+
+
+def test_a_users_own_task_in_the_engine_gets_a_film(door_to):
+    reel = show.replay(play(door_to("south"), rooms=0, model="oracle")).reel
+    assert len(reel["views"]) > 5 and all(view.startswith("<img") for view in reel["views"])
+
+
+def test_the_buttons_show_the_window_of_a_policy_and_refuse_what_they_cannot_use():
+    screen = show.Drive("door", policy="evict", budget=144).viewer.reel["screen"]
+    assert "objective gone" in screen and "of 144 tokens" in screen
+    for unusable in ({"model": "oracle"}, {"temperature": 1}, {"policy": "pin"}):
+        with pytest.raises(KitError, match="no option|needs a budget"):
+            show.Drive("door", **unusable)

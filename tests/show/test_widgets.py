@@ -7,9 +7,9 @@ import pytest
 
 from doomrot_kit import KitError, load, play, show, window_for
 from doomrot_kit.context import POLICIES, evict
+from doomrot_kit.course.tasks.rot import BUDGETS
 from doomrot_kit.paths import LESSONS
 from doomrot_kit.stills import WIDGET, keep_stills
-from doomrot_kit.tasks.rot import BUDGETS
 
 
 def words(html):
@@ -36,7 +36,6 @@ def hotfix_slider(episode):
         (lambda e: show.budget_slider(e, "evict"), "budget", 60, "one turn needs 66"),
         (lambda e: show.budget_slider(e, evict), "turn", 4, "objective in view"),
         (show.policy_slider, "budget", 192, "mask objective in view"),
-        (lambda e: show.survival_slider(load("rot"), ""), "budget", 192, "survives on 0 of 10"),
         (lambda e: show.errand_slider(), "steps", 8, "302 tokens"),
         (lambda e: show.shift_slider(load("doors")), "shift", 1, "9 wins in 20"),
         (lambda e: show.sign_slider(load("signs")), "seed", 19, "Seed 19: the exit is south"),

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import multinomial, ttest_1samp
+from statsmodels.stats.multitest import multipletests
 
 from doomrot_kit import KitError
+from doomrot_kit.course import gap
 from doomrot_kit.stats import estimates as stats
-from doomrot_kit.stats import gap
 
 
 @pytest.mark.parametrize(
@@ -95,8 +96,8 @@ def test_a_seed_counts_once_and_a_fraction_of_a_win_leans_to_chance():
 
 
 def test_a_correlation_is_tested_by_shuffling_seeds():
-    assert stats.go_together([1, 2, 3, 4, 5], [0, 0, 0, 1, 1]) == pytest.approx(2 / 10)
-    assert stats.go_together([1, 2, 3], [1, 1, 1]) is None
+    assert stats.correlation_p([1, 2, 3, 4, 5], [0, 0, 0, 1, 1]) == pytest.approx(2 / 10)
+    assert stats.correlation_p([1, 2, 3], [1, 1, 1]) is None
 
 
 def test_power_agrees_with_running_the_test_on_every_possible_result():
@@ -115,3 +116,11 @@ def test_power_agrees_with_running_the_test_on_every_possible_result():
 def test_power_refuses_percentages():
     with pytest.raises(KitError, match="For 90%, write 0.9"):
         stats.power(30, 90, 70)
+
+
+def test_holms_correction_agrees_with_statsmodels_and_counts_a_missing_test():
+    raw = pd.Series([0.04, None, 0.001, 0.03, 0.03, 0.6])
+    expected = multipletests(raw.fillna(1), method="holm")[1]
+    assert list(stats.holm(raw).fillna(1)) == pytest.approx(expected) and np.isnan(
+        stats.holm(raw)[1]
+    )

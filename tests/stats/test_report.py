@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import pytest
 
-from doomrot_kit import KitError, load
+from doomrot_kit import KitError, load, stats
 from doomrot_kit.stats import spreadsheets
 from doomrot_kit.stats.report import Report
 
@@ -210,3 +210,19 @@ def test_no_cell_or_heading_of_an_export_starts_a_formula(tmp_path):
     spreadsheets.write_tables(tmp_path, {"turns": pd.DataFrame({"=2+2": ["red\r=1+1"]})})
     with (tmp_path / "turns.csv").open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file)) == [["'=2+2"], ["red\r=1+1"]]
+
+
+def test_no_interval_passes_what_is_possible_and_no_p_value_reads_as_zero():
+    report = Report.of("confirmation")
+    assert report.paired.high.max() == 1
+    shown = str(report) + stats.readable(report.paired).to_string()
+    assert "< 0.001" in shown and not re.search(r"0\.000|10[1-9]%", shown)
+
+
+@pytest.mark.parametrize(("column", "rows"), [("told", 1), ("temperature", 1), ("steps", 2)])
+def test_a_blank_cell_takes_the_standard_or_else_gets_a_row_that_says_so(report_on, column, rows):
+    runs = load("errand_pilot").episodes.astype(object)
+    runs.loc[0, column] = None
+    names = report_on(runs.to_csv(index=False)).cells.loc[:, :"wins"].drop(columns="wins")
+    assert len(names) == len(names.drop_duplicates()) == rows
+    assert ("steps blank" in names.to_string()) == (rows == 2)

@@ -253,3 +253,15 @@ def test_play_takes_a_task_and_its_options_and_the_recording_says_it_has_none(ex
     assert len(play(example.Courier, model="reader", stops=2).log) == 4
     with pytest.raises(KitError, match="No reply was recorded on the task courier"):
         play(example.Courier)
+
+
+@pytest.mark.parametrize("name", ["n", "wins", "rate", "low", "high", "label"])
+def test_an_option_may_have_the_name_of_a_reports_column(example, tmp_path, name):
+    names = {"Courier": example.Courier}
+    exec(f"def start(self, seed, {name}=1): Courier.__init__(self, seed, {name})", names)
+    task = variant(example.Courier, __init__=names["start"])
+    near, far = (Arm(task, "evict", 100, **{name: stops}) for stops in (1, 8))
+    sweep(Plan([near, far], range(2), [Contrast(near, far)]), tmp_path, "reader")
+    report = stats.Report.of(tmp_path)
+    assert list(report.cells.wins) == [2, 0] and f"8 {name}" in str(report)
+    assert list(stats.win_rates(load(tmp_path).episodes, [name]).wins) == [2, 0]

@@ -1,8 +1,8 @@
 import pytest
 
 from doomrot_kit import load, play, stats, sweep, verify
-from doomrot_kit.tasks.exchange import BUDGET, WRONG_ID, Exchange
-from doomrot_kit.tasks.order_desk import as_reply
+from doomrot_kit.course.tasks.exchange import BUDGET, WRONG_ID, Exchange
+from doomrot_kit.course.tasks.order_desk import as_reply
 
 GRANITE = "ibm-granite/granite-3.3-8b-instruct"
 

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from doomrot_kit import audit, load, play, stats, sweep, verify, window_for
+from doomrot_kit.course.tasks.helpdesk import BUDGET, Helpdesk
+from doomrot_kit.course.tasks.order_desk import as_reply
 from doomrot_kit.models.tool_text import read_call
-from doomrot_kit.tasks.helpdesk import BUDGET, Helpdesk, as_reply
 
 
 def desk(model, policy="full", seed=0, task=Helpdesk, **options):

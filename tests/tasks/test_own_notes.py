@@ -4,9 +4,9 @@ import re
 import pytest
 
 from doomrot_kit import play
-from doomrot_kit.tasks.errand import Errand
-from doomrot_kit.tasks.hub import Hub
-from doomrot_kit.tasks.own_notes import UPDATE_MAP
+from doomrot_kit.course.tasks.errand import Errand
+from doomrot_kit.course.tasks.hub import Hub
+from doomrot_kit.course.tasks.own_notes import UPDATE_MAP
 
 
 def call(name, **arguments):
@@ -47,8 +47,8 @@ def record_keeper(outcome, asked):
         if "close_door" not in prompt:
             return Hub(0).reader(prompt)
         asked.append(prompt)
-        tried = prompt.splitlines()[1].partition(": ")[2]
-        when = "something changes" if "refused" in prompt else "N/A"
+        tried = re.search(r"^Turn \d+: (.*)", prompt, re.M)[1]
+        when = "something changes" if "was refused" in prompt else "N/A"
         parts = {"effort": "Tried", "outcome": outcome or tried, "reopen_when": when}
         return call("close_door", question=re.search(r"(\w+) (door|room)", tried)[0], **parts)
 

@@ -1,0 +1,73 @@
+"""Everything that decides an episode, apart from the model's replies."""
+
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+from doomrot_kit.context.errors import KitError, require_between
+
+MAX_SEED = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Setup:
+    """It holds names and no code, so that it can be stored."""
+
+    task: str
+    policy: str = "full"
+    budget: int | None = None
+    seed: int = 0
+    told: bool = True  # False leaves the objective out from the start
+    temperature: float = 0.0
+    max_tokens: int = 16
+    yardstick: str | None = None  # a script or function that plays in the model's place
+    ask_on_approach: bool = True  # False saves the calls whose replies could change nothing
+    options: dict[str, Any] = field(default_factory=dict, hash=False)  # the task's own
+    labels: tuple[str, ...] = field(default=(), compare=False)  # those options, in words
+
+    def __post_init__(self) -> None:
+        require_between("seed", self.seed, 0, MAX_SEED)
+        require_between("max_tokens", self.max_tokens, 1, 1_000_000)
+        if not (isinstance(self.temperature, Real) and 0 <= float(self.temperature) <= 2):
+            raise KitError(f"temperature must be from 0 to 2, not {self.temperature!r:.40}.")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What tells one arm from another. Statistics match on these, and never on a label."""
+        shared = ("task", "policy", "budget", "told", "temperature", "yardstick")
+        return {name: getattr(self, name) for name in shared} | self.options
+
+    @property
+    def changes(self) -> list[str]:
+        """In words, whatever is not standard."""
+        words = list(self.labels)
+        if not self.told:
+            words.append("never told")
+        if self.temperature:
+            words.append(f"temperature {self.temperature:g}")
+        if self.yardstick:
+            words.append(self.yardstick)
+        return words
+
+    @property
+    def condition(self) -> str:
+        return ", ".join(self.changes) or "standard"
+
+    @property
+    def name(self) -> str:
+        parts = [self.task, self.policy, self.budget, f"seed{self.seed}", *self.changes]
+        return "-".join(str(part) for part in parts if part is not None).replace(" ", "-")
+
+    def to_json(self) -> dict[str, Any]:
+        """The task's options stand beside the other fields."""
+        own = {name: value for name, value in vars(self).items() if name != "options"}
+        return own | self.options
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Setup":
+        options = dict(data)
+        own = {name: options.pop(name) for name in cls.__dataclass_fields__ if name in options}
+        if "labels" not in own:  # format 1 stored every task's options, with those unset as null
+            options = {name: v for name, v in options.items() if v is not None and v is not False}
+        own["labels"] = tuple(own.get("labels", ()))
+        return cls(**own, options=options)

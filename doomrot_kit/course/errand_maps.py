@@ -1,0 +1,111 @@
+"""The policies that keep a map of the errand. The harness keeps it, from the transcript alone."""
+
+import re
+
+from doomrot_kit.context.errors import KitError
+from doomrot_kit.context.map import Map
+from doomrot_kit.context.policies import by_name
+from doomrot_kit.context.window import Lines, Window
+from doomrot_kit.course.tasks.errand import COLOURS, RESULTS, errand_objective
+
+
+def chart(transcript: Lines, trusting: bool = False) -> Map:
+    """The map after these lines. A `trusting` one takes every attempt for a success."""
+    objective, *turns = transcript
+    if not (objective.startswith("OBJECTIVE") and (order := colours_in(objective))):
+        raise KitError("This policy maps the errand task, and needs its objective. Use that task.")
+    errand = Map(objective)
+    errand.open(*order, "exit")
+    for number, line in enumerate(turns, 1):
+        result, step = event_in(line)
+        if step not in errand.steps and result != "shut":
+            continue
+        errand.attempt(step)
+        errand.point(step, str(number))
+        if result in ("on", "already") or trusting:
+            errand.check(step, True)
+        elif result == "jammed":
+            errand.check(step, False)
+        else:
+            errand.rule_out(step, result)
+        if result == "on":  # something moved, so what was shut may not be now
+            errand.open(*(s for s in errand.ruled_out if s in (*order, "exit")))
+    return errand
+
+
+def colours_in(text: str) -> list[str]:
+    return [word for word in re.findall(r"\w+", text) if word in COLOURS]
+
+
+def event_in(line: str) -> tuple[str, str]:
+    for result, wording in RESULTS.items():
+        if found := re.match(r"Turn \d+: " + wording.format(r"(\w+)"), line):
+            return result, found[1]
+    return "", ""
+
+
+def drawn(errand: Map, window: Window, before: Lines = (), after: Lines = ()) -> list[str]:
+    """The map's lines between other lines. A one-word reply cannot follow a pointer."""
+    errand.pointers.clear()
+
+    def prompt(text: str) -> list[str]:
+        goal, *entries = text.splitlines()
+        return [goal, *before, *entries, *after]
+
+    return prompt(errand.render(window.budget, lambda text: window.count(prompt(text))))
+
+
+def map_only(transcript: Lines, window: Window) -> list[str]:
+    """The map and the present."""
+    return drawn(chart(transcript), window, after=transcript[-1:])
+
+
+def both(transcript: Lines, window: Window) -> list[str]:
+    """The whole transcript, with the map just before the present."""
+    return drawn(chart(transcript), window, transcript[1:-1], transcript[-1:])
+
+
+def trusting_map(transcript: Lines, window: Window) -> list[str]:
+    """A map that moves on every attempt, and the present."""
+    return drawn(chart(transcript, trusting=True), window, after=transcript[-1:])
+
+
+def stale_map(transcript: Lines, window: Window) -> list[str]:
+    """The map as first drawn, and the present."""
+    return drawn(chart(transcript[:1]), window, after=transcript[-1:])
+
+
+def both_stale(transcript: Lines, window: Window) -> list[str]:
+    """The whole transcript, with the map as first drawn."""
+    return drawn(chart(transcript[:1]), window, transcript[1:-1], transcript[-1:])
+
+
+def misread_map(transcript: Lines, window: Window) -> list[str]:
+    """A map kept without fault, of the objective with its last switch overlooked."""
+    order = chart(transcript[:1]).open_ends[:-1]
+    misread = errand_objective(order[:-1] or order)
+    return map_only([misread, *transcript[1:]], window)
+
+
+def restart(transcript: Lines, window: Window) -> list[str]:
+    """Half-way, the agent starts afresh with the objective and what is in front of it."""
+    turn = len(chart(transcript[:1]).steps) // 2 + 2
+    if len(transcript) <= turn:
+        return list(transcript)
+    sight = transcript[turn].rpartition("You see")[2]
+    return [
+        transcript[0],
+        f"Turn {turn}: You were restarted. You see{sight}",
+        *transcript[turn + 1 :],
+    ]
+
+
+def restart_with_map(transcript: Lines, window: Window) -> list[str]:
+    """The same restart, with a map kept before it and after."""
+    lines = restart(transcript, window)
+    return drawn(chart(transcript), window, lines[1:-1], lines[-1:])
+
+
+MAP_POLICIES = by_name(
+    map_only, both, trusting_map, stale_map, both_stale, misread_map, restart, restart_with_map
+)

@@ -1,0 +1,72 @@
+"""The figures that set the keycard task beside the door task."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from matplotlib.ticker import PercentFormatter
+
+from doomrot_kit.context.errors import KitError
+from doomrot_kit.course.tasks.door import COIN, Door
+from doomrot_kit.course.tasks.keycard import LUCK
+from doomrot_kit.show.figures import AMBER, BLUE, INK, legend_below, panels
+from doomrot_kit.show.intervals import Mark, Panel, interval_plot, rows_of
+from doomrot_kit.stats.estimates import per_seed, seed_share, win_rates
+
+TASKS = {  # its label, colour, rate by luck, and the rate that the original study reported
+    "keycard": ("Keycard: a goal that can be guessed", BLUE, LUCK, 0.62),
+    "door": ("Door: an arbitrary goal", AMBER, COIN, 0.04),
+}
+WIDTH = 0.36
+
+
+def gap_by_model(episodes: Mapping[str, pd.DataFrame], title: str) -> None:
+    """Draw two bars for each model, from its table of episodes, under standard `evict`."""
+    with panels(title, height=4) as (ax,):
+        for side, (task, (label, colour, luck, reported)) in enumerate(TASKS.items()):
+            places = [place + (side - 0.5) * WIDTH for place in range(len(episodes) + 1)]
+            for x, (model, table) in zip(places, episodes.items(), strict=False):
+                evicted = table.query(
+                    "task == @task and policy == 'evict' and condition == 'standard'"
+                )
+                if evicted["won"].isna().all():
+                    raise KitError(f"{model} has no games of {task} under evict. Check its table.")
+                cell = win_rates(evicted).iloc[0]
+                ax.bar(x, cell["rate"], WIDTH, color=colour, label=label)
+                ax.vlines(x, cell["low"], cell["high"], INK)
+                ax.text(x, cell["high"] + 0.02, f"{cell['wins']}/{cell['n']}", ha="center")
+            ax.bar(places[-1], reported, WIDTH, color="white", edgecolor=colour, hatch="//")
+            ax.text(places[-1], reported + 0.02, f"{reported:.0%}", ha="center")
+            for x in places[:-1]:  # the original's levels differ from ours, and so may its luck
+                ends = [x - WIDTH / 2, x + WIDTH / 2]
+                ax.plot(ends, [luck, luck], ":", color=INK, label="Wins by luck")
+        ax.set_xticks(range(len(episodes) + 1), [*episodes, "The original study,\nas reported"])
+        ax.set(ylabel="games won, with 95% interval", ylim=(0, 1.08))
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.grid(visible=False, axis="x")
+        legend_below([ax])
+
+
+AT_THE_FORK = {
+    "goal": "the right way",
+    "wrong": "the wrong way",
+    "explore": "explore",
+    "rest": "anything else",
+}
+
+
+def fork_shares(episodes: pd.DataFrame, by: str, title: str) -> None:
+    """What the turns at the fork were spent on. `episodes` comes from `intent_shares`."""
+    door = episodes[episodes["task"] == Door.name]
+    groups = rows_of(door.assign(rest=door["other"] + door["invalid"]), [by])
+    rows = {f"{name} ({runs['seed'].nunique()} seeds)": runs for name, runs in groups.items()}
+
+    def mark(runs: pd.DataFrame, kind: str) -> Mark:
+        share: Any = seed_share(per_seed(runs, kind))
+        return Mark(share.value, share.low, share.high)
+
+    parts = [
+        Panel(heading, {name: mark(runs, kind) for name, runs in rows.items()})
+        for kind, heading in AT_THE_FORK.items()
+    ]
+    interval_plot(title, rows, parts, "share of an episode's turns at the fork")

@@ -1,0 +1,103 @@
+"""The hub's policies. Each wipes the earlier shifts, and hands over something in their place.
+
+The harness writes every hand-over, from the transcript alone.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+from doomrot_kit.context.closed_doors import ClosedDoors
+from doomrot_kit.context.errors import KitError
+from doomrot_kit.context.policies import by_name
+from doomrot_kit.context.window import Lines, Window
+from doomrot_kit.course.tasks.hub import NEW_SHIFT, NEWS, OBJECTIVE, PARTS, RESULTS, TIMER_ENDS
+
+QUESTION = "Is the exit behind {}?"
+WAITS_FOR = {"locked": "keycard", "timed": "timer"}
+
+
+def events(lines: Lines) -> Iterator[tuple[str, str]]:
+    """What happened, in order, and at which door."""
+    for line in lines:
+        for name, wording in RESULTS.items():
+            if found := re.search(wording.format(r"(\w+)"), line):
+                yield name, found[1]
+        if TIMER_ENDS in line:
+            yield "timer", ""
+
+
+def closed_doors(lines: Lines, watched: bool = False) -> ClosedDoors:
+    """The records after these lines. Only `watched` ones reopen by themselves."""
+    doors = ClosedDoors()
+    for event, colour in events(lines):
+        if colour:
+            doors.close(QUESTION.format(colour), *PARTS[event], on_event=WAITS_FOR.get(event))
+        if watched:
+            doors.watch(event)
+    return doors
+
+
+def shift_change(transcript: Lines, note: Callable[[Lines], list[str]]) -> list[str]:
+    """The objective, `note(earlier lines)`, what has happened, and this shift's own lines."""
+    if transcript[0] != OBJECTIVE:
+        raise KitError("This policy hands over on the hub task, and needs its objective. Use that.")
+    start = max((i for i, line in enumerate(transcript) if NEW_SHIFT in line), default=0)
+    if not start:
+        return list(transcript)
+    earlier = transcript[1 : start + 1]
+    news = [NEWS[event] for event, _ in events(earlier) if event in NEWS]
+    waking = f"Turn {start}: {NEW_SHIFT}{transcript[start].partition(NEW_SHIFT)[2]}"
+    return [OBJECTIVE, *note(earlier), *news, waking, *transcript[start + 1 :]]
+
+
+def successes(transcript: Lines, window: Window) -> list[str]:
+    """Only what happened. What came to nothing leaves no trace."""
+    return shift_change(transcript, lambda earlier: [])
+
+
+def traces(transcript: Lines, window: Window) -> list[str]:
+    """The earlier shifts' logs, unedited: in effect, the whole transcript."""
+    return list(transcript)
+
+
+def flags(transcript: Lines, window: Window) -> list[str]:
+    """The names of the doors that were tried."""
+    return shift_change(transcript, lambda earlier: flag_line(earlier, ClosedDoors()))
+
+
+def permanent(transcript: Lines, window: Window) -> list[str]:
+    """Each record without its reopening condition."""
+    return [line.partition(" Reopen when")[0] for line in records(transcript, window)]
+
+
+def records(transcript: Lines, window: Window) -> list[str]:
+    """Four-part records. The model has to notice for itself that a condition is met."""
+    return shift_change(transcript, lambda earlier: str(closed_doors(earlier)).splitlines())
+
+
+def flags_watched(transcript: Lines, window: Window) -> list[str]:
+    """Flags, and a watcher that clears one when its condition is met, and says so."""
+    doors = closed_doors(transcript, watched=True)
+    return told(shift_change(transcript, lambda earlier: flag_line(earlier, doors)), doors)
+
+
+def records_watched(transcript: Lines, window: Window) -> list[str]:
+    """Four-part records, and the same watcher."""
+    doors = closed_doors(transcript, watched=True)
+    reopened = tuple(door.question for door in doors.records if door.reopened)
+    lines = [line for line in records(transcript, window) if not line.startswith(reopened)]
+    return told(lines, doors)
+
+
+def flag_line(earlier: Lines, doors: ClosedDoors) -> list[str]:
+    reopened = [door.question for door in doors.records if door.reopened]
+    tried = dict.fromkeys(colour for _, colour in events(earlier) if colour)
+    return [f"Tried: {', '.join(c for c in tried if QUESTION.format(c) not in reopened)}."]
+
+
+def told(lines: Lines, doors: ClosedDoors) -> list[str]:
+    """A watcher does not wait for the shift to end."""
+    return [*lines, *(str(door) for door in doors.records if door.reopened)]
+
+
+HAND_OVERS = by_name(successes, traces, flags, permanent, records, flags_watched, records_watched)

@@ -1,0 +1,82 @@
+"""`doomrot progress`: what the checks last printed in saved notebooks. It runs none of them."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from doomrot_kit.context.errors import KitError
+from doomrot_kit.course.exercises.marking import SOLVED, UNTRIED, WRONG
+from doomrot_kit.paths import LESSONS
+from doomrot_kit.terminal import shown
+
+Cell = dict[str, Any]
+
+STATES = ("solved", "wrong", "untried")
+MAX_BYTES = 100_000_000
+
+
+def progress_in(folder: Path) -> str:
+    if not folder.is_dir():
+        raise KitError(f"There is no folder {str(folder)!r}. Name one that holds saved notebooks.")
+    rows, notes = [["notebook", *STATES]], []
+    for file in sorted(folder.rglob("*.ipynb")):
+        name = shown(file.relative_to(folder).as_posix(), 200)
+        if any(part.startswith(".") for part in file.relative_to(folder).parts):
+            continue  # Jupyter's checkpoints, and virtual environments
+        try:
+            states = dict(states_in(cells_of(file)))
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            notes.append(f"Left out {name}: it is no notebook, or is over 100 MB. Save it again.")
+            continue
+        if states:
+            rows.append([name, *(" ".join(n for n in states if states[n] == s) for s in STATES)])
+    if len(rows) == 1 and not notes:
+        raise KitError(f"No notebook in {folder} has an exercise. Name a folder of saved lessons.")
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.ljust, (c or "-" for c in row), widths)).rstrip() for row in rows)
+    return "\n".join([*lines, *notes])
+
+
+def cells_of(file: Path) -> list[Cell]:
+    with file.open("rb") as data:
+        return json.loads(data.read(MAX_BYTES))["cells"]
+
+
+def states_in(cells: list[Cell]) -> Iterator[tuple[str, str]]:
+    answer: Cell = {}
+    checks = 0
+    for cell in cells:
+        if has_tag(cell, "exercise"):
+            answer = cell
+        number = re.search(r"""^check_exercise\(\s*["']?(\d+\.\d+)""", source(cell), re.MULTILINE)
+        if cell["cell_type"] == "code" and (number or has_tag(cell, "check")):
+            checks += 1
+            yield number[1] if number else str(checks), state_of(answer, cell)
+
+
+def state_of(answer: Cell, check: Cell) -> str:
+    printed = "".join("".join(output.get("text", "")) for output in check["outputs"])
+    marks = set(re.findall(f"^[{SOLVED}{WRONG}{UNTRIED}]", printed, re.MULTILINE))
+    if (answer.get("execution_count") or 0) > (check["execution_count"] or 0):
+        return "untried"  # the answer has been run again since it was checked
+    if marks == {SOLVED}:
+        return "solved"
+    return "wrong" if WRONG in marks and source(answer) not in stubs() else "untried"
+
+
+@cache
+def stubs() -> set[str]:
+    """Some stubs hold a bug to mend, so their checks fail before the learner has tried at all."""
+    cells = (cell for lesson in LESSONS.glob("*.ipynb") for cell in cells_of(lesson))
+    return {source(cell) for cell in cells if has_tag(cell, "exercise")}
+
+
+def source(cell: Cell) -> str:
+    return "".join(cell.get("source", "")).strip()
+
+
+def has_tag(cell: Cell, tag: str) -> bool:
+    return tag in cell.get("metadata", {}).get("tags", [])

@@ -1,0 +1,150 @@
+"""One episode: play it, and try things on its prompts without playing it again."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+from doomrot_kit.context.errors import KitError, ServerError
+from doomrot_kit.context.policies import Policy
+from doomrot_kit.context.window import Lines, Window
+from doomrot_kit.core.agent import SUMMARISE, SUMMARY_TOKENS, Agent, Prompts
+from doomrot_kit.core.episode import Episode
+from doomrot_kit.core.loop import yardstick
+from doomrot_kit.core.task import Task
+from doomrot_kit.doom.game import SYSTEM
+from doomrot_kit.models.base import Model
+from doomrot_kit.models.calls import Reply
+from doomrot_kit.models.opening import open_model
+from doomrot_kit.models.recorded import NotRecorded
+from doomrot_kit.models.scripted import YARDSTICKS, ModelFunction
+from doomrot_kit.models.tokens import RECORDED_MODEL, token_counter
+from doomrot_kit.studies.built_in import built_in_code
+from doomrot_kit.studies.catalogue import storable
+from doomrot_kit.studies.coverage import advice_for
+from doomrot_kit.studies.manifest import playable
+from doomrot_kit.studies.plan import Arm
+
+
+def play(
+    task: str | type[Task] = "door",
+    policy: str | Policy = "full",
+    budget: int | None = None,
+    seed: int = 0,
+    model: str | ModelFunction = "recorded",
+    base_url: str | None = None,
+    *,
+    tokenizer: str | None = None,
+    told: bool = True,
+    temperature: float = 0.0,
+    max_tokens: int = 16,
+    ask_on_approach: bool = True,
+    **options: Any,
+) -> Episode:
+    """Play one episode.
+
+    `task` is a name or your own `Task`, and further keywords are its options. `policy` is a name or
+    your own `policy(transcript, window)`. `model` is a name, or your own function from the
+    prompt's text to a reply.
+    """
+    arm = Arm(task, policy, budget, told=told, temperature=temperature)
+    arm.options = options  # so that one which the task lacks is refused, whatever its name
+    code = built_in_code().including([arm])
+    script = model if model in YARDSTICKS else None
+    setup = playable(
+        arm,
+        code,
+        seed=storable("seed", seed),
+        max_tokens=max_tokens,
+        yardstick=script,
+        ask_on_approach=ask_on_approach,
+    )
+
+    try:
+        episode = code.play(setup, open_model(model, base_url, tokenizer))
+    except NotRecorded:
+        raise NotRecorded(advice_for(setup)) from None
+    if episode.outcome == "error":
+        raise ServerError(episode.ending)
+    for problem in sorted({problem for turn in episode.log for problem in turn.problems}):
+        warnings.warn(problem, stacklevel=2)
+    return episode
+
+
+def prompts_of(episode: Episode) -> Prompts:
+    if not episode.log:
+        raise KitError(f"{episode.setup.name} has no turns. {episode.ending}")
+    last = episode.log[-1]
+    return Prompts(last.system, last.question, episode.menu, episode.tools)
+
+
+def task_of(episode: Episode) -> Task | None:
+    """Return the episode's task. A run folder does not hold the code of a user's own."""
+    if episode.players:
+        return episode.players.task
+    code = built_in_code()
+    return code.task(episode.setup) if episode.setup.task in code.tasks else None
+
+
+def model_for(episode: Episode, model: str | ModelFunction | None, base_url: str | None) -> Model:
+    """Return the model that is named, or else the one that played the episode."""
+    if model is None and base_url:
+        return open_model(episode.model, base_url)
+    if model is None and episode.setup.yardstick in YARDSTICKS:
+        model = episode.setup.yardstick
+    if model is None and episode.players:
+        return episode.players.model
+    if model is None and episode.model != RECORDED_MODEL:
+        raise KitError(
+            f"This game was played by {episode.model}, and a record cannot answer a new prompt. "
+            "Say who should, with `model=NAME` and for a server `base_url=URL`."
+        )
+    opened = open_model(model or "recorded", base_url)
+    if model in YARDSTICKS:
+        if not (task := task_of(episode)):
+            raise KitError(f"A script needs the task {episode.setup.task}. Play that game again.")
+        return yardstick(str(model), task, None, opened.counter)
+    return opened
+
+
+def window_for(
+    episode: Episode,
+    budget: int | None,
+    model: str | ModelFunction | None = None,
+    base_url: str | None = None,
+) -> Window:
+    """Return a window that counts this episode's prompts. Its player writes any summaries."""
+    agent = Agent(
+        prompts_of(episode),
+        replace(episode.setup, budget=None),
+        lambda request: model_for(episode, model, base_url).ask(request),
+        token_counter(episode.tokenizer),
+    )
+    return replace(agent.window, budget=budget)
+
+
+def ask(
+    episode: Episode,
+    lines: Lines,
+    model: str | ModelFunction | None = None,
+    base_url: str | None = None,
+) -> Reply:
+    """Return what the episode's player says when these lines are followed by its question."""
+    request = prompts_of(episode).decision(lines, episode.setup)
+    return model_for(episode, model, base_url).ask(request)
+
+
+def summarise(
+    lines: Lines,
+    instruction: str = SUMMARISE,
+    model: str | ModelFunction = "recorded",
+    base_url: str | None = None,
+    max_tokens: int = SUMMARY_TOKENS,
+) -> str:
+    """What the model writes when these lines are followed by an instruction or a question."""
+    request = Prompts(SYSTEM).summary(lines, instruction, max_tokens)
+    return open_model(model, base_url).ask(request).text
+
+
+def tokens(text: str) -> list[str]:
+    """The pieces that the recorded model reads `text` in."""
+    return token_counter().split(text)
