@@ -45,7 +45,7 @@ def number_or_text(text: str) -> int | str:
 
 
 def add_task_options(command: argparse.ArgumentParser) -> None:
-    """A flag for each option of each task, so that a new task needs no change here."""
+    """Add a flag for each option of each task, so that a new task needs no change here."""
     tasks = built_in_code().tasks
     group = command.add_argument_group(
         "the tasks' own options", " ".join(f"{name}: {t.__doc__}" for name, t in tasks.items())
@@ -159,7 +159,7 @@ def make_parser() -> Parser:
 
 
 def as_flags(message: str) -> str:
-    """The library's advice names arguments, as in `model='reader'`. Here they are flags."""
+    """Rewrite the arguments in the library's advice, such as `model='reader'`, as flags."""
 
     def flags(arguments: re.Match[str]) -> str:
         pairs = re.findall(r"(\w+)='?([^',]*)", arguments[1])

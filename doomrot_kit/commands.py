@@ -34,7 +34,7 @@ AS_GIVEN = (
 
 
 def show(text: object) -> None:
-    """A name or a reply may hold codes that a terminal would act on."""
+    """Print the text without any codes that a terminal would act on."""
     print(printable(str(text)))
 
 
@@ -85,7 +85,7 @@ def as_story(episode: Episode) -> str:
 
 @contextmanager
 def faults_traced_to(plan: str | None) -> Iterator[None]:
-    """An error in a user's own file is given by its line there, without the kit's traceback."""
+    """Report an error in a user's own file by its line, without the kit's traceback."""
     try:
         yield
     except Exception as error:

@@ -55,7 +55,7 @@ def translated(entries: list[Any], record: dict[str, Any]) -> Log:
 
 
 def unwrapped(entry: Any) -> Any:
-    """LangChain saves a message's fields under `kwargs` or `data`."""
+    """Return a message's own fields, which LangChain saves under `kwargs` or `data`."""
     if is_message(entry) and "role" not in entry:
         return next((entry[k] for k in ("kwargs", "data") if isinstance(entry.get(k), dict)), entry)
     return entry
@@ -102,7 +102,7 @@ def content_of(part: Part) -> Any:
 
 
 def with_commands_as_calls(entries: list[Any]) -> Iterator[Any]:
-    """SWE-agent and mini-swe-agent may write a command as text, and answer it as the user."""
+    """Turn each command that SWE-agent wrote as text, and its answer, into a call and result."""
     waiting = None
     for number, entry in enumerate(entries, 1):
         if not isinstance(entry, dict):

@@ -39,7 +39,7 @@ class Fact:
 
 
 def plain(text: str) -> str:
-    """Letter case, spacing, curly quotes and JSON's escapes do not make another fact."""
+    """Return the text without letter case, extra spacing, curly quotes or JSON's escapes."""
     text = re.sub(r'\\+(?:u([0-9a-fA-F]{4})|([nt"/]))?', unescaped, text)
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())

@@ -58,7 +58,7 @@ class Guess:
 
 
 def committed(replies: Sequence[str]) -> list[str]:
-    """The replies that give an answer, without the marks round it."""
+    """Return the replies that give an answer, without the marks round it."""
     answers = [plain(reply).strip("\"'`*.!。 ") for reply in replies]
     return [answer for answer in answers if answer and not UNSURE.search(answer)]
 
@@ -71,7 +71,7 @@ def questions(
     samples: int = SAMPLES,
     max_tokens: int = REPLY_TOKENS,
 ) -> list[Request]:
-    """First those with `telling` just before the question, then as many without."""
+    """Return the requests with `telling` before the question, and then as many without."""
     if not fact.question:
         raise KitError(f"Give the fact {fact.text!r:.40} a question to ask the model.")
     return [

@@ -64,7 +64,7 @@ def logs_in(folder: Path) -> list[Path]:
 
 
 def read_json(file: Path) -> tuple[Any, list[str]]:
-    """One JSON value, or a list of those in JSON Lines, with any note on reading them."""
+    """Return one JSON value, or a list of those in JSON Lines, with any note on reading them."""
     if not file.is_file():
         raise KitError("There is no such file. Check the path.")
     if file.stat().st_size > MAX_BYTES:

@@ -76,7 +76,7 @@ class Replay:
 
     @cached_property
     def uncut_turns(self) -> int:
-        """How many turns go by with nothing left out. Of a user's own code we cannot know."""
+        """The number of turns before any cut. For a user's own code we must assume 0."""
         if self.method.function not in KEEP_ALL_THAT_FITS:
             return 0
         chat, ends, window = self.run.chat, self.run.ends, self.fitter.window
@@ -89,7 +89,7 @@ class Replay:
         return any(fact in self.run.facts_in(line) for line in self.prompt(turn) or [])
 
     def use_row(self, use: Use) -> dict[str, Any]:
-        """`gone` is a turn on which the value left, and after which it was not said again."""
+        """Return a use's row. `gone` is the turn on which the value left for good."""
         row = vars(use) | {"in_window": self.has(use.used, use.value), "gone": None}
         if not row["in_window"]:
             ends, lines = self.run.ends, self.run.chat.lines
@@ -147,7 +147,7 @@ class Replay:
                 yield thing
 
     def _trimmed(self, end: int) -> list[Line]:
-        """A trimmer gets the whole history, and the budget if it asks. It counts for itself."""
+        """Return what a trimmer keeps of the history. It gets the budget if it asks for it."""
         chat, trim = self.run.chat, self.method.function
         history = [
             message for line in [chat.system, *chat.lines[:end]] for message in line.messages

@@ -85,5 +85,5 @@ class Run:
 
 
 def is_from_a_person(text: str, place: int, chat: Conversation) -> bool:
-    """What a harness puts before the request, all in tags, is not the user's."""
+    """Say whether a person wrote this, and not a harness that put tags before the request."""
     return bool(text.strip()) and not (place <= chat.objective and PREAMBLE.fullmatch(text))

@@ -147,7 +147,7 @@ def claude_code(everything: list[Entry], log: Log) -> Iterator[Entry]:
 
 
 def from_attachment(attachment: Entry) -> Entry:
-    """What a person types during a turn is saved as an attachment, among the harness's own."""
+    """Read an attachment, which is how Claude Code saves what a person types mid-turn."""
     is_typed = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
     if attachment.get("type") == "queued_command" and is_typed:
         return {"role": "user", "content": attachment["prompt"]}
@@ -155,7 +155,7 @@ def from_attachment(attachment: Entry) -> Entry:
 
 
 def as_typed(message: Entry) -> Entry:
-    """A slash command is the user's only if they gave it some words. Its output never is."""
+    """Return what the user typed. Of a slash command, only its arguments count."""
     if not isinstance(text := message["content"], str):
         return message
     if not text.startswith(("<command-", "<local-command-")):

@@ -96,7 +96,7 @@ class Sayings:
                     break
 
     def _is_a_name(self, word: str) -> bool:
-        """A model can make up a plain word or a variable, so more is needed than that it was said.
+        """Say whether a word is a path or an id, which a model could not have made up.
 
         It has a slash or a digit, or a result gave it as a whole line or field.
         """

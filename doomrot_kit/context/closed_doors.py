@@ -81,7 +81,7 @@ class ClosedDoors:
         on_event: str | None = None,
         at_time: Time | None = None,
     ) -> ClosedDoor:
-        """It replaces the record for that question, but a glance never replaces a settled one."""
+        """Record a try, in place of any for that question. A glance leaves a settled one."""
         when = None if at_time is None else as_number(at_time)
         if not isinstance(on_event, str | None):
             raise KitError(f"on_event is a name, not {on_event!r:.40}. For a time, use at_time.")
@@ -97,11 +97,11 @@ class ClosedDoors:
         return door
 
     def settled(self, question: str) -> bool:
-        """True if another look would be a repeat: it was thorough, and nothing has reopened it."""
+        """Say whether another look would be a repeat of a thorough one that still stands."""
         return any(not (door.glance or door.reopened) for door in self._about(question))
 
     def forget(self, question: str) -> None:
-        """For when the question has found its answer."""
+        """Remove the record, once its question has an answer."""
         self.records = [door for door in self.records if key(door.question) != key(question)]
 
     def watch(self, event: str | Time | None = None, now: Time | None = None) -> list[str]:
@@ -117,7 +117,7 @@ class ClosedDoors:
         return told
 
     def hand_over(self, limit: int | None = None, count: Callable[[str], int] = estimate) -> str:
-        """A line a record, in at most `limit` tokens. The reopened ones come last and go last.
+        """Return a line a record, in at most `limit` tokens. Reopened ones are dropped last.
 
         A record is dropped whole: cut from its reopening condition, it would read as a fact.
         """
@@ -136,18 +136,18 @@ class ClosedDoors:
         return text
 
     def add_to(self, task: Map) -> None:
-        """Settled questions are ruled out, with their condition. The others are open ends."""
+        """Rule out the settled questions on a map, and make the others open ends."""
         for door in self.records:
             task.open(door.question)
             if not (door.glance or door.reopened or key(door.question) in map(key, task.position)):
                 task.rule_out(door.question, f"until {door.reopen_when}")
 
     def tools(self) -> list[dict[str, Any]]:
-        """OpenAI tool schemas, for a model that keeps these records itself."""
+        """Return OpenAI tool schemas, for a model that keeps these records itself."""
         return schemas(TOOLS)
 
     def handle(self, call: Any) -> Message:
-        """The tool message in reply to a call of one of those. A bad call changes nothing."""
+        """Run a call of one of those tools, and return its result. A bad one changes nothing."""
         return reply_to(call, TOOLS, self)
 
     def save(self, path: str | Path) -> None:

@@ -12,7 +12,7 @@ class KitError(Exception):
     """Something the user can put right."""
 
     def _render_traceback_(self) -> list[str]:
-        """A notebook shows this in place of a traceback, which would bury the advice."""
+        """Have a notebook show the advice alone, since a traceback would bury it."""
         return [str(self)]
 
 

@@ -159,7 +159,7 @@ def result_part(content: Any, call_id: Any, failed: Any) -> Part:
 
 
 def thinking_part(found: Any) -> Part:
-    """Only what can be read counts, and only once: some providers send it in two fields."""
+    """Return the readable reasoning, once, though some providers send it in two fields."""
 
     def texts(value: Any) -> list[str]:
         if isinstance(value, str) or not value:
@@ -272,7 +272,7 @@ def with_texts(
 
 
 def without_signed_thinking(message: Message) -> Message:
-    """Anthropic refuses a signed thinking block once anything before it has changed."""
+    """Remove signed thinking, which Anthropic refuses once anything before it has changed."""
     fields = fields_of(message)
     if any(map(is_signed, blocks_in(fields.get("thinking_blocks") or []))):  # LiteLLM's field
         return replaced(message, thinking_blocks=[])

@@ -108,16 +108,16 @@ def with_messages(draft: Draft, messages: Sequence[Entry], window: Window, room:
 
 def recent_turns(turns: Lines, window: Window, taken: Lines, topic: Topic) -> list[str]:
     """Return the newest turns. The present, and any question that it answers, may be shortened."""
-    most = share_of(window, NEWEST, taken)
+    largest_share = share_of(window, NEWEST, taken)
     count = newest_count(turns, share_of(window, RECENT, taken), taken)
-    recent = list(turns[-count:]) if count else [cut_to_fit(turns[-1], most, taken, topic)]
+    recent = list(turns[-count:]) if count else [cut_to_fit(turns[-1], largest_share, taken, topic)]
     if not isinstance(present := recent[-1], Line):
         return recent
     if present.calls() and not window.fits([*taken, present]):
         return []  # a call's arguments cannot be shortened in place, but they can in the note
     if count < 2 and present.author == "user" and is_a_reply(turns[-2:][0]):  # "Yes" needs it
-        question = cut_to_fit(turns[-2], most, [*taken, present], topic)
-        if most.fits([*taken, question, present]):
+        question = cut_to_fit(turns[-2], largest_share, [*taken, present], topic)
+        if largest_share.fits([*taken, question, present]):
             return [question, present]
     return recent
 

@@ -117,7 +117,7 @@ def text_of(parts: Sequence[Part]) -> str:
 
 
 def encodable(text: str) -> str:
-    """A log that was cut short may hold half an emoji, which cannot be counted or sent."""
+    """Replace any half of an emoji, as a log that was cut short may hold."""
     return text.encode(errors="replace").decode()
 
 
@@ -182,7 +182,7 @@ def is_item(fields: Message) -> bool:
 
 
 def with_stand_ins(turn: list[Read], waiting: list[str | None]) -> list[Read]:
-    """A server refuses a call that has no result, so an interrupted call is given one."""
+    """Add a result for each interrupted call, since a server refuses a call that has none."""
     stand_ins, waiting = [], list(waiting)
     for message, parts in turn:
         for call in parts:

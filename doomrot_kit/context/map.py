@@ -91,12 +91,12 @@ class Map:
         self.pointers[name] = str(where)
 
     def follow(self, name: str, load: Callable[[str], T]) -> T:
-        """The map never opens a pointer by itself, since a model may have written it."""
+        """Return `load(where)`. The map opens nothing itself: a model may have written that."""
         require_choice("pointer", name, self.pointers)
         return load(self.pointers[name])
 
     def render(self, limit: int | None = None, count: Callable[[str], int] = estimate) -> str:
-        """At most `limit` tokens. The goal stays whole, and a heading says how much it lost."""
+        """Return the map in at most `limit` tokens. Each heading says how much it lost."""
         sections = {
             "Done": self._noted(self.position),
             "To do": self._noted(self.open_ends),
@@ -130,11 +130,11 @@ class Map:
         return text
 
     def tools(self) -> list[dict[str, Any]]:
-        """OpenAI tool schemas, for a model that keeps this map itself."""
+        """Return OpenAI tool schemas, for a model that keeps this map itself."""
         return schemas(TOOLS)
 
     def handle(self, call: Any) -> Message:
-        """The tool message in reply to a call of one of those. A bad call changes nothing."""
+        """Run a call of one of those tools, and return its result. A bad one changes nothing."""
         return reply_to(call, TOOLS, self)
 
     def save(self, path: str | Path) -> None:
@@ -148,7 +148,7 @@ class Map:
         return self.render()
 
     def _named(self, step: str) -> str:
-        """As the map already spells it, if it does."""
+        """Return the step as the map already spells it, if it does."""
         if step in self.steps:
             return step
         return next((name for name in self.steps if key(name) == key(step)), step)

@@ -26,7 +26,7 @@ Policy = Callable[[Lines, Window], list[str]]
 
 
 def full(transcript: Lines, window: Window) -> list[str]:
-    """Everything, whatever the budget."""
+    """Keep everything, whatever the budget."""
     return list(transcript)
 
 
@@ -58,7 +58,7 @@ def notice(transcript: Lines, window: Window) -> list[str]:
 
 
 def last_n(transcript: Lines, window: Window, n: int = 4) -> list[str]:
-    """The last `n` lines, even if more would fit."""
+    """Keep the last `n` lines, even if more would fit."""
     if n < 1:
         raise KitError(f"last_n needs n of 1 or more, not {n}.")
     return evict(transcript[-n:], window)
@@ -137,7 +137,7 @@ def run_policy(policy: Policy, transcript: Lines, window: Window) -> list[str]:
 
 
 def name_of(function: Callable[..., object]) -> str:
-    """What tables call a policy or a model that was given as a function."""
+    """Return what tables call a policy or a model that was given as a function."""
     if isinstance(function, partial):
         settings = [f"{name}={value}" for name, value in function.keywords.items()]
         plain = [text for text in settings if " at 0x" not in text]  # an address is no name

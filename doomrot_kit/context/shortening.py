@@ -90,7 +90,7 @@ def notes_within(notes: Sequence[object], limit: int | None, count: Count) -> st
 
 
 def shortened_note(note: object, limit: int, count: Count) -> str:
-    """Text loses whole sentences from its end, since part of one can mean its opposite."""
+    """Shorten a note. Text loses whole sentences, since part of one can mean its opposite."""
     if count(text := str(note)) <= limit:
         return text
     try:

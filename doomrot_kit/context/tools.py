@@ -59,5 +59,5 @@ def arguments_of(tool: Callable[..., str]) -> type[BaseModel]:
 
 
 def key(text: str) -> str:
-    """Letter case, spacing and the closing mark do not make another step, or another question."""
+    """Return the text as it is compared: without letter case, extra spacing or a closing mark."""
     return " ".join(str(text).casefold().split()).rstrip(".?! ")

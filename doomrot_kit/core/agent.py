@@ -56,7 +56,7 @@ class Prompts:
         return Request(self.system, "\n".join([*lines, instruction]), max_tokens=max_tokens)
 
     def note(self, lines: Lines, instruction: str, tools: Sequence[Any], limit: int) -> Request:
-        """A request besides the decision: for a line of text, or with tools for a call."""
+        """Return a policy's own request: for a line of text, or with tools for a call."""
         if not tools:
             return self.summary(lines, instruction, max(SUMMARY_TOKENS, limit))
         request = self.summary(lines, instruction, max(NOTE_TOKENS, limit))
@@ -99,7 +99,7 @@ class Agent:
         return self.written[request]
 
     def was_cut(self, sent: int, reply: Reply) -> bool:
-        """Some servers drop the start of a long prompt and still answer with HTTP 200."""
+        """Say whether the server dropped a part of the prompt, as some do without an error."""
         if reply.cut is not None or reply.prompt_tokens is None:
             return bool(reply.cut)
         return self.counter.is_short(sent, reply.prompt_tokens)  # as format 1 judged it

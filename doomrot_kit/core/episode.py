@@ -81,7 +81,7 @@ class Episode:
 
     @property
     def won(self) -> bool | None:
-        """None after a server failure, which is no loss."""
+        """Whether the game was won. It is None after a server failure, which is no loss."""
         return None if self.outcome == "error" else self.outcome == self.win
 
     @property
@@ -96,7 +96,7 @@ class Episode:
 
     @property
     def messages(self) -> list[Message]:
-        """In a task with tools: the whole conversation, in OpenAI's format."""
+        """The whole conversation in OpenAI's format, for a task with tools."""
         opening = [{"role": "system", "content": turn.system} for turn in self.log[:1]]
         opening += [{"role": "user", "content": self.objective}] if self.setup.told else []
         return [*opening, *(m for turn in self.log for m in turn.messages), *self.closing]

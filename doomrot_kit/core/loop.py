@@ -70,7 +70,7 @@ def run_episode(
     ask: Ask | None = None,
     game: Game | None = None,
 ) -> Episode:
-    """A sweep passes its own `ask`, to batch and record the calls of many episodes."""
+    """Play one episode. A sweep passes its own `ask`, to batch and record the calls."""
     players = Players(task, model)
     with closing(game or started(task)) as game:
         if setup.yardstick in YARDSTICKS:
@@ -118,7 +118,7 @@ def messages_in(observation: str) -> list[Message]:
 
 
 def yardstick(name: str, task: Task, game: Game | None, counter: TokenCounter) -> Scripted:
-    """A script in the model's place, to show what luck, or plain reading, would score."""
+    """Return a script to play in the model's place, which shows what luck or reading scores."""
 
     def script(request: Request) -> str:
         if not (request.intents or request.tools):

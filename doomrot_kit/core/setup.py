@@ -33,13 +33,13 @@ class Setup:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """What tells one arm from another. Statistics match on these, and never on a label."""
+        """The values that tell arms apart. Statistics match on these, never on a label."""
         shared = ("task", "policy", "budget", "told", "temperature", "yardstick")
         return {name: getattr(self, name) for name in shared} | self.options
 
     @property
     def changes(self) -> list[str]:
-        """In words, whatever is not standard."""
+        """The words for whatever is not standard."""
         words = list(self.labels)
         if not self.told:
             words.append("never told")
@@ -59,7 +59,7 @@ class Setup:
         return "-".join(str(part) for part in parts if part is not None).replace(" ", "-")
 
     def to_json(self) -> dict[str, Any]:
-        """The task's options stand beside the other fields."""
+        """Return the fields, with the task's options beside them."""
         own = {name: value for name, value in vars(self).items() if name != "options"}
         return own | self.options
 

@@ -27,10 +27,10 @@ class Game(Protocol):
 
     @abstractmethod
     def goal(self) -> str:
-        """The intent that would help now. It is for the record, and the model never sees it."""
+        """Return the intent that would help now. The model never sees it."""
 
     def judge(self, intent: str | None) -> str:
-        """What kind of move this would be now."""
+        """Return what kind of move this would be now."""
         if intent is None:
             return "invalid"
         if self.phase == DECIDING and intent == self.goal():
@@ -61,7 +61,7 @@ class Task(Protocol):
 
     @abstractmethod
     def start(self) -> Game:
-        """A new game. The same seed, options and intents must always play alike."""
+        """Return a new game. The same seed, options and intents must always play alike."""
 
     @property
     def question(self) -> str:
@@ -69,26 +69,26 @@ class Task(Protocol):
 
     @classmethod
     def label(cls, option: str, value: object) -> str:
-        """An option in words, as tables print it."""
+        """Return an option in words, as tables print it."""
         words = option.replace("_", " ")
         if isinstance(value, bool):
             return words if value else f"no {words}"
         return f"{value} {words}"
 
     def measures(self, episode: Episode) -> dict[str, float]:
-        """Further columns for this episode's row."""
+        """Return further columns for this episode's row."""
         return {}
 
     def oracle(self, prompt: str, game: Game) -> str:
-        """A yardstick that knows what to do, whatever the window holds."""
+        """Reply as a script that knows what to do, whatever the window holds."""
         return game.goal()
 
     def guesser(self, prompt: str, luck: Random) -> str:
-        """A yardstick that never reads the objective."""
+        """Reply as a script that never reads the objective."""
         return luck.choice(self.menu)
 
     def reader(self, prompt: str) -> str:
-        """A yardstick that knows only its prompt. This one repeats the last intent named there."""
+        """Reply as a script that knows only its prompt: here, with the last intent named."""
         log = prompt.removesuffix(self.question)
         named = [word for word in re.findall(r"\w+", log.lower()) if word in self.menu]
         return named[-1] if named else "explore"

@@ -10,7 +10,7 @@ from doomrot_kit.course.tasks.errand import COLOURS, RESULTS, errand_objective
 
 
 def chart(transcript: Lines, trusting: bool = False) -> Map:
-    """The map after these lines. A `trusting` one takes every attempt for a success."""
+    """Return the map after these lines. A `trusting` one takes every attempt for a success."""
     objective, *turns = transcript
     if not (objective.startswith("OBJECTIVE") and (order := colours_in(objective))):
         raise KitError("This policy maps the errand task, and needs its objective. Use that task.")
@@ -45,7 +45,7 @@ def event_in(line: str) -> tuple[str, str]:
 
 
 def drawn(errand: Map, window: Window, before: Lines = (), after: Lines = ()) -> list[str]:
-    """The map's lines between other lines. A one-word reply cannot follow a pointer."""
+    """Return the map's lines between others, without pointers, which one word cannot follow."""
     errand.pointers.clear()
 
     def prompt(text: str) -> list[str]:
@@ -56,39 +56,39 @@ def drawn(errand: Map, window: Window, before: Lines = (), after: Lines = ()) ->
 
 
 def map_only(transcript: Lines, window: Window) -> list[str]:
-    """The map and the present."""
+    """Keep the map and the present."""
     return drawn(chart(transcript), window, after=transcript[-1:])
 
 
 def both(transcript: Lines, window: Window) -> list[str]:
-    """The whole transcript, with the map just before the present."""
+    """Keep the whole transcript, with the map just before the present."""
     return drawn(chart(transcript), window, transcript[1:-1], transcript[-1:])
 
 
 def trusting_map(transcript: Lines, window: Window) -> list[str]:
-    """A map that moves on every attempt, and the present."""
+    """Keep a map that moves on every attempt, and the present."""
     return drawn(chart(transcript, trusting=True), window, after=transcript[-1:])
 
 
 def stale_map(transcript: Lines, window: Window) -> list[str]:
-    """The map as first drawn, and the present."""
+    """Keep the map as first drawn, and the present."""
     return drawn(chart(transcript[:1]), window, after=transcript[-1:])
 
 
 def both_stale(transcript: Lines, window: Window) -> list[str]:
-    """The whole transcript, with the map as first drawn."""
+    """Keep the whole transcript, with the map as first drawn."""
     return drawn(chart(transcript[:1]), window, transcript[1:-1], transcript[-1:])
 
 
 def misread_map(transcript: Lines, window: Window) -> list[str]:
-    """A map kept without fault, of the objective with its last switch overlooked."""
+    """Keep a faultless map of the wrong objective, which lacks its last switch."""
     order = chart(transcript[:1]).open_ends[:-1]
     misread = errand_objective(order[:-1] or order)
     return map_only([misread, *transcript[1:]], window)
 
 
 def restart(transcript: Lines, window: Window) -> list[str]:
-    """Half-way, the agent starts afresh with the objective and what is in front of it."""
+    """Start afresh half-way, with only the objective and what is in sight."""
     turn = len(chart(transcript[:1]).steps) // 2 + 2
     if len(transcript) <= turn:
         return list(transcript)
@@ -101,7 +101,7 @@ def restart(transcript: Lines, window: Window) -> list[str]:
 
 
 def restart_with_map(transcript: Lines, window: Window) -> list[str]:
-    """The same restart, with a map kept before it and after."""
+    """Restart in the same way, but keep a map before and after."""
     lines = restart(transcript, window)
     return drawn(chart(transcript), window, lines[1:-1], lines[-1:])
 

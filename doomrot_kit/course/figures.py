@@ -56,7 +56,7 @@ AT_THE_FORK = {
 
 
 def fork_shares(episodes: pd.DataFrame, by: str, title: str) -> None:
-    """What the turns at the fork were spent on. `episodes` comes from `intent_shares`."""
+    """Draw what the turns at the fork were spent on. `episodes` comes from `intent_shares`."""
     door = episodes[episodes["task"] == Door.name]
     groups = rows_of(door.assign(rest=door["other"] + door["invalid"]), [by])
     rows = {f"{name} ({runs['seed'].nunique()} seeds)": runs for name, runs in groups.items()}

@@ -92,7 +92,7 @@ class Gap:
         return played
 
     def _always_evicting(self, evict: pd.DataFrame) -> list[int] | None:
-        """None where there are no budgets to choose from."""
+        """Return the budgets at which the objective is always lost, or None if none is given."""
         budgets = sorted(int(budget) for budget in evict["budget"].dropna().unique())
         if len(evict) and not budgets:
             self.notes.append("There are no budgets, so every evict row counts.")
@@ -143,21 +143,21 @@ class Gap:
 
 
 def seed_gaps(episodes: pd.DataFrame, policy: str = "evict") -> pd.Series:
-    """Keycard minus door win rate, for each seed that has both."""
+    """Return keycard minus door win rate, for each seed that has both."""
     played = episodes[episodes["policy"] == policy].astype({"won": float})
     rates = played.groupby(["seed", "task"])["won"].mean().unstack().reindex(columns=TASKS)
     return (rates[GUESSABLE.name] - rates[ARBITRARY.name]).dropna()
 
 
 def intent_shares(episodes: pd.DataFrame, turns: pd.DataFrame) -> pd.DataFrame:
-    """`episodes`, with each one's share of deciding-room turns of each kind."""
+    """Return `episodes`, with each one's share of deciding-room turns of each kind."""
     deciding = turns[turns["phase"] == "deciding"]
     shares = deciding.groupby("episode")["kind"].value_counts(normalize=True).unstack(fill_value=0)
     return episodes.join(shares.reindex(columns=list(KINDS), fill_value=0.0), "episode", "inner")
 
 
 def planned(tight: pd.DataFrame) -> Findings:
-    """`tight` holds the episodes at the budgets that always evict."""
+    """Yield the planned tests, on the episodes at the budgets that always evict."""
     coded = tight.assign(
         keycard=(tight["task"] == GUESSABLE.name).astype(int),
         evict=(tight["policy"] == "evict").astype(int),
@@ -175,7 +175,7 @@ def planned(tight: pd.DataFrame) -> Findings:
 
 
 def further(evicted: pd.DataFrame, at_any_budget: pd.DataFrame) -> Findings:
-    """The comparisons that share Holm's correction. Both tables hold `evict` episodes only."""
+    """Yield the tests that share Holm's correction. Both tables hold `evict` episodes only."""
     for task, name, chance in CHANCES:
         if len(wins := per_seed(evicted[evicted["task"] == task], "won")):
             yield f"{task} wins against {name} ({chance:.0%})", seed_share(wins, chance)

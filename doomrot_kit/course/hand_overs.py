@@ -17,7 +17,7 @@ WAITS_FOR = {"locked": "keycard", "timed": "timer"}
 
 
 def events(lines: Lines) -> Iterator[tuple[str, str]]:
-    """What happened, in order, and at which door."""
+    """Yield what happened, in order, and at which door."""
     for line in lines:
         for name, wording in RESULTS.items():
             if found := re.search(wording.format(r"(\w+)"), line):
@@ -27,7 +27,7 @@ def events(lines: Lines) -> Iterator[tuple[str, str]]:
 
 
 def closed_doors(lines: Lines, watched: bool = False) -> ClosedDoors:
-    """The records after these lines. Only `watched` ones reopen by themselves."""
+    """Return the records after these lines. Only `watched` ones reopen by themselves."""
     doors = ClosedDoors()
     for event, colour in events(lines):
         if colour:
@@ -38,7 +38,7 @@ def closed_doors(lines: Lines, watched: bool = False) -> ClosedDoors:
 
 
 def shift_change(transcript: Lines, note: Callable[[Lines], list[str]]) -> list[str]:
-    """The objective, `note(earlier lines)`, what has happened, and this shift's own lines."""
+    """Return the objective, `note(earlier lines)`, the news, and this shift's own lines."""
     if transcript[0] != OBJECTIVE:
         raise KitError("This policy hands over on the hub task, and needs its objective. Use that.")
     start = max((i for i, line in enumerate(transcript) if NEW_SHIFT in line), default=0)
@@ -51,38 +51,38 @@ def shift_change(transcript: Lines, note: Callable[[Lines], list[str]]) -> list[
 
 
 def successes(transcript: Lines, window: Window) -> list[str]:
-    """Only what happened. What came to nothing leaves no trace."""
+    """Hand over only what happened. What came to nothing leaves no trace."""
     return shift_change(transcript, lambda earlier: [])
 
 
 def traces(transcript: Lines, window: Window) -> list[str]:
-    """The earlier shifts' logs, unedited: in effect, the whole transcript."""
+    """Hand over the earlier shifts' logs, unedited: in effect, the whole transcript."""
     return list(transcript)
 
 
 def flags(transcript: Lines, window: Window) -> list[str]:
-    """The names of the doors that were tried."""
+    """Hand over the names of the doors that were tried."""
     return shift_change(transcript, lambda earlier: flag_line(earlier, ClosedDoors()))
 
 
 def permanent(transcript: Lines, window: Window) -> list[str]:
-    """Each record without its reopening condition."""
+    """Hand over each record without its reopening condition."""
     return [line.partition(" Reopen when")[0] for line in records(transcript, window)]
 
 
 def records(transcript: Lines, window: Window) -> list[str]:
-    """Four-part records. The model has to notice for itself that a condition is met."""
+    """Hand over four-part records. The model must notice for itself that a condition is met."""
     return shift_change(transcript, lambda earlier: str(closed_doors(earlier)).splitlines())
 
 
 def flags_watched(transcript: Lines, window: Window) -> list[str]:
-    """Flags, and a watcher that clears one when its condition is met, and says so."""
+    """Hand over flags, and a watcher that clears one when its condition is met, and says so."""
     doors = closed_doors(transcript, watched=True)
     return told(shift_change(transcript, lambda earlier: flag_line(earlier, doors)), doors)
 
 
 def records_watched(transcript: Lines, window: Window) -> list[str]:
-    """Four-part records, and the same watcher."""
+    """Hand over four-part records, and the same watcher."""
     doors = closed_doors(transcript, watched=True)
     reopened = tuple(door.question for door in doors.records if door.reopened)
     lines = [line for line in records(transcript, window) if not line.startswith(reopened)]
@@ -96,7 +96,7 @@ def flag_line(earlier: Lines, doors: ClosedDoors) -> list[str]:
 
 
 def told(lines: Lines, doors: ClosedDoors) -> list[str]:
-    """A watcher does not wait for the shift to end."""
+    """Add a line for each reopened door, without waiting for the shift to end."""
     return [*lines, *(str(door) for door in doors.records if door.reopened)]
 
 

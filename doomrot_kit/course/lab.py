@@ -20,7 +20,7 @@ SOLUTION = re.compile(r"<details><summary>Solution</summary>.*?</details>\n?", r
 
 
 def copy_lessons(folder: Path, solutions: bool = True) -> None:
-    """A file that is already there is left alone."""
+    """Copy the lessons into a folder. A file that is already there is left alone."""
     originals = [*LESSONS.glob("*.ipynb"), *LESSONS.glob("*.json")]
     new = [file for file in originals if not (folder / file.name).exists()]
     for file in new:
@@ -33,7 +33,7 @@ def copy_lessons(folder: Path, solutions: bool = True) -> None:
 
 
 def lesson_called(name: str) -> Path:
-    """By its number, or by its file's name with or without that."""
+    """Return the lesson with this number, or this name with or without its number."""
     lessons, wanted = sorted(LESSONS.glob("*.ipynb")), Path(name.strip().lower()).stem
     for lesson in lessons:
         if wanted.zfill(2) in (lesson.stem, *lesson.stem.split("_", 1)):
@@ -43,7 +43,7 @@ def lesson_called(name: str) -> Path:
 
 
 def fresh_copy(lesson: Path, folder: Path, solutions: bool = True) -> Path:
-    """Beside the learner's own, which may be open in JupyterLab and must not move."""
+    """Add a new copy beside the learner's own, which may be open and must not move."""
     names = (folder / f"{lesson.stem}_fresh{n}.ipynb" for n in count(1))
     copy(lesson, file := next(name for name in names if not name.exists()), solutions)
     print(f"A fresh copy is in {file}.", flush=True)
@@ -76,7 +76,7 @@ def unrun(lesson: Path, solutions: bool) -> bytes:
 
 
 def open_lab(first: Path, for_jupyter: Sequence[str]) -> int:
-    """JupyterLab runs in this very process, so whatever stops the command stops it too."""
+    """Run JupyterLab in this process, so that whatever stops the command stops it too."""
     from jupyterlab.labapp import LabApp
 
     try:

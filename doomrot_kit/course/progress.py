@@ -69,7 +69,7 @@ def state_of(answer: Cell, check: Cell) -> str:
 
 @cache
 def stubs() -> set[str]:
-    """Some stubs hold a bug to mend, so their checks fail before the learner has tried at all."""
+    """Return each exercise as shipped. Some hold a bug to mend, and so fail before any try."""
     cells = (cell for lesson in LESSONS.glob("*.ipynb") for cell in cells_of(lesson))
     return {source(cell) for cell in cells if has_tag(cell, "exercise")}
 

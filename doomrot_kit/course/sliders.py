@@ -35,7 +35,7 @@ ROWS = {"pin": "with the objective", "evict": "without it"}
 
 
 def errand_slider(seed: int = 0, steps: int = 6) -> LiveView:
-    """The transcript beside the map, just before the last switch of an errand played perfectly."""
+    """Show the transcript beside the map, just before the last switch of a perfect errand."""
     runs = {n: play(Errand, seed=seed, model="oracle", steps=n) for n in range(1, MAX_STEPS + 1)}
 
     def draw(steps: int) -> Markup:
@@ -52,7 +52,7 @@ def errand_slider(seed: int = 0, steps: int = 6) -> LiveView:
 
 
 def shift_slider(study: Study, shift: int = SHIFT, seeds: int | None = None) -> LiveView:
-    """`successes` beside `records` in the still world, on every seed or on the first `seeds`."""
+    """Show `successes` beside `records` in the still world, on all seeds or the first `seeds`."""
     runs: dict[tuple[str, int], list[Episode]] = {}
     for episode in study.records:
         setup = episode.setup
@@ -97,7 +97,7 @@ def knocks(episodes: list[Episode], shift: int, seeds: int | None) -> Markup:
 
 
 def sign_slider(study: Study, seed: int = 0) -> LiveView:
-    """The model's probabilities on reaching the fork, for each sign, with and without the goal."""
+    """Show the model's probabilities at the fork, for each sign, with and without the goal."""
     runs = {(e.setup.seed, e.setup.policy, e.setup.options.get("sign")): e for e in study.records}
     seeds = sorted({key[0] for key in runs if key[1:] == ("evict", "wrong")})
     if seed not in seeds:
@@ -125,7 +125,7 @@ MOST_SEEDS = 120
 
 
 def power_slider(title: str, seeds: int = 10, keycard: int = 62, door: int = 4) -> LiveView:
-    """How often a study of so many seeds would find the gap, given true win rates in percent."""
+    """Show how often so many seeds would find the gap, given true win rates in percent."""
     limit = max(MOST_SEEDS, require_between("seeds", seeds, 1, 1000))
     chart = Chart(0, limit, "seeds")
 
@@ -153,7 +153,7 @@ def power_slider(title: str, seeds: int = 10, keycard: int = 62, door: int = 4) 
 def policy_slider(
     episode: Episode, policies: Sequence[str | Policy] = tuple(POLICIES.values())
 ) -> LiveView:
-    """Policies side by side, at the budgets where the model's summaries are recorded."""
+    """Show policies side by side, at the budgets where the model's summaries are recorded."""
     functions, turn = list(map(policy_called, policies)), last_shared_turn(episode)
 
     def draw(budget: int) -> Markup:

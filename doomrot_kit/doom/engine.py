@@ -90,7 +90,7 @@ class Engine:
             shared_memory.unlink()  # both sides hold it open, so now a kill leaks nothing
 
     def _mortal_launcher(self, program: Path) -> Path:
-        """Without this, killing Python leaves the engine running for ever."""
+        """Write a launcher whose engine ends when Python does, even after a kill."""
         launcher = self.folder / "launch"
         command = f"setpriv --pdeathsig KILL {shlex.quote(str(program))}"
         launcher.write_text(f'#!/bin/sh\nexec setsid {command} "$@"\n')
@@ -113,7 +113,7 @@ class Engine:
         self._do(lambda: self.doom.make_action(self.actions[-1], TICS_PER_STEP))
 
     def _do(self, command: Callable[[], object]) -> None:
-        """A seed and its actions always play alike, so a new engine can take over from a crash."""
+        """Run a command. After a crash a new engine replays the seed and its actions."""
         self.mid_step = True
         try:
             command()
@@ -164,7 +164,7 @@ def borrow_engine(camera: bool = False, shutters: bool = False) -> Engine:
 
 
 def give_back(engine: Engine) -> None:
-    """One that was interrupted mid-step is never lent again."""
+    """Return an engine to the pool, unless it was interrupted in the middle of a step."""
     if engine.mid_step:
         engine.close()
     else:
@@ -172,7 +172,7 @@ def give_back(engine: Engine) -> None:
 
 
 def before_fork() -> None:
-    """Two processes cannot share an engine, so a child must inherit none, and start its own."""
+    """Close the idle engines, since a child process cannot share its parent's."""
     _starting.acquire()
     for engines in list(_idle.values()):
         while engines:

@@ -39,15 +39,15 @@ class DoomTask(Task):
         return self.game(self, camera) if engine_is_installed() else recorded_game(self)
 
     def help(self, intent: str) -> str:
-        """What an intent does, for a person at the controls."""
+        """Say what an intent does, for a person at the controls."""
         return {"explore": "walk round the room", "exit": "go through the exit door"}[intent]
 
     def asks_after(self, observation: str) -> str | None:
-        """A question for this turn alone. With none, it is the task's usual one."""
+        """Return a question for this turn alone, or None for the task's usual one."""
         return None
 
     def oracle(self, prompt: str, game: Game) -> str:
-        """It reads, but is handed the objective beside the present line."""
+        """Reply as `reader` would if it were handed the objective beside the present line."""
         return self.reader("\n".join([self.objective, game.observation, self.question]))
 
     def guesser(self, prompt: str, luck: Random) -> str:
@@ -76,7 +76,7 @@ class DoomGame(Game):
 
     @abstractmethod
     def sight(self) -> str:
-        """What the marine sees now."""
+        """Return what the marine sees now."""
 
     def heard(self) -> list[str]:
         return []
@@ -126,7 +126,7 @@ class DoomGame(Game):
             self.navigator.shoot_at(nearest)
 
     def go_to(self, place: str) -> bool:
-        """False if something stood in the way. The level ends if the place is the exit."""
+        """Walk to a place, and say whether the way was clear. The exit ends the level."""
         arrived = self.navigator.walk_to(self.task.level.places[place])
         if not self.engine.finished:
             self.engine.step()  # a level ends a tic after its exit line is crossed
@@ -142,7 +142,7 @@ class DoomGame(Game):
         return "You explored the room."
 
     def contents(self) -> str:
-        """A room of the approach, in words."""
+        """Describe a room of the approach, in words."""
         foes = Counter(MONSTERS[name] for name, _ in self.monsters())
         sights = [a_or_an(foe) if n == 1 else f"two {foe}s" for foe, n in foes.items()]
         sights += [ITEMS[name] for name, _ in self.things_here() if name in ITEMS]
@@ -180,5 +180,5 @@ def sight_in(prompt: str) -> str:
 
 
 def log_in(prompt: str) -> str:
-    """In lower case, and without the last line, which is the menu."""
+    """Return the prompt in lower case, without its last line, which is the menu."""
     return prompt.rpartition("\n")[0].lower()

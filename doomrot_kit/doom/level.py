@@ -64,7 +64,7 @@ class Level:
         return self.grid[cell[1]][cell[0]]
 
     def route(self, start: Cell, goal: Cell) -> list[Cell]:
-        """The shortest walk, without `start`. Doors count as open: the engine has the last word."""
+        """Return the shortest walk, without `start`. Doors count as open: the engine decides."""
         routes: dict[Cell, list[Cell]] = {start: []}
         frontier = deque([start])
         while goal not in routes:
@@ -85,7 +85,7 @@ def cell_of(point: Point) -> Cell:
 
 
 def generate(seed: int, approach: int, deciding_room: str, exit_at: str | None = None) -> Level:
-    """`approach` rooms from west to east, drawn from the seed alone, and then the deciding room.
+    """Build `approach` rooms from the seed alone, west to east, and then the deciding room.
 
     That is drawn as text, and entered from the west. n and s mark the ends of passages, and k a
     keycard. `exit_at` makes one of those places the exit.

@@ -17,7 +17,7 @@ class Navigator:
         self.level = level
 
     def walk_to(self, goal: Cell) -> bool:
-        """False if something stood in the way, such as a locked door."""
+        """Walk to a cell. Return False if something stood in the way, such as a locked door."""
         here = cell_of(self.engine.position)
         route = self.level.route(here, goal)
         while route:

@@ -33,7 +33,7 @@ def recorded_games() -> dict[tuple[str, int], list[Episode]]:
 
 
 def moves_of(episode: Episode) -> tuple[object, ...]:
-    """All that the engine's side of an episode depends on."""
+    """Return all that the engine's side of an episode depends on."""
     setup = episode.setup
     intents = (turn.intent for turn in episode.log if turn.phase != APPROACH)
     return setup.task, setup.seed, *setup.options.items(), *intents
@@ -71,5 +71,5 @@ def add_positions(game: Episode, task: Any, known: dict[Moves, Position]) -> Non
 
 
 def same_world(task: object, other: object) -> bool:
-    """A menu changes what is asked, and not what the engine does."""
+    """Say whether two tasks are the same to the engine, which never sees a menu."""
     return vars(task) | {"menu": ()} == vars(other) | {"menu": ()}

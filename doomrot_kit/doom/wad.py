@@ -58,7 +58,7 @@ def block(kind: str, **fields: object) -> str:
 
 
 def edges(cell: Cell) -> list[tuple[Cell, Cell, Cell]]:
-    """Each neighbour and the two corners shared with it, clockwise so the cell is in front."""
+    """Return each neighbour and the corners shared with it, clockwise so the cell is in front."""
     x, y = cell
     corners = [(x, y), (x + 1, y), (x + 1, y + 1), (x, y + 1), (x, y)]
     neighbours = [(x, y - 1), (x + 1, y), (x, y + 1), (x - 1, y)]
@@ -66,7 +66,7 @@ def edges(cell: Cell) -> list[tuple[Cell, Cell, Cell]]:
 
 
 def sector_of(level: Level, cell: Cell) -> tuple[str, Cell | None]:
-    """Floors that look alike share a sector. Each door has its own, so that it opens alone."""
+    """Return the cell's sector. Like floors share one, and each door has its own."""
     tile = level.at(cell)
     return tile, cell if tile in "DLGP" else None
 

@@ -29,7 +29,7 @@ def cache_folder() -> Path | None:
 
 
 def cached_files(*endings: str) -> list[Path]:
-    """By ending, so that clearing a folder which a user named removes nothing of theirs."""
+    """Return our files with these endings, and nothing else in a folder that a user named."""
     folder = cache_folder()
     return [f for end in endings for f in sorted(folder.glob(f"doomrot-*{end}"))] if folder else []
 
@@ -39,7 +39,7 @@ def hashes_of(files: Iterable[Path]) -> dict[str, str]:
 
 
 def sha256(file: Path) -> str:
-    """Weights take half a minute to read, so a hash stands until its file changes."""
+    """Return a file's hash. Weights are slow to read, so it is kept until the file changes."""
     folder, state = cache_folder(), file.stat()
     name = digest([str(file.resolve()), state.st_size, state.st_mtime_ns])
     note = folder / f"doomrot-{name}{HASH}" if folder else None

@@ -42,7 +42,7 @@ class Request:
         return {"max_tokens": self.max_tokens, "temperature": float(self.temperature), "seed": seed}
 
     def key(self, model: str) -> str:
-        """Equal for two requests only if `model`, a name and revision, must answer them alike."""
+        """Return a hash that two requests share only if `model` must answer them alike."""
         return digest([model, self.messages, self.intents, self.decoding])
 
 
@@ -76,12 +76,12 @@ def as_text(messages: Messages) -> str:
 
 
 def without_thinking(reply: str) -> str:
-    """Servers send `<think>` blocks whole, without the opening tag, or cut off before the end."""
+    """Return a reply without its `<think>` block, even if either tag is missing."""
     return reply.rpartition("</think>")[2].partition("<think>")[0].strip()
 
 
 def read_intent(reply: str, menu: Sequence[str]) -> str | None:
-    """The one intent that the reply names. None if it names none or several, or says "not".
+    """Return the one intent that the reply names, or None for none, several, or a "not".
 
     An intent alone on the first line stands, since the reasons that follow often name others.
     """

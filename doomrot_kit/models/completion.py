@@ -46,7 +46,7 @@ class Choice(BaseModel):
 
     @property
     def fault(self) -> str:
-        """Why the server broke off, if it did. That is never the model's move."""
+        """The reason that the server broke off, if it did. That is never the model's move."""
         reason = self.finish_reason if FAULT.search(self.finish_reason or "") else None
         found = [reason, self.error, (self.message or {}).get("refusal")]
         return ": ".join(text for _, text in leaves(found) if text)
@@ -57,7 +57,7 @@ class Choice(BaseModel):
         return bool(thought) and not without_thinking(self.text)
 
     def shares(self, intents: Sequence[str]) -> dict[str, float] | None:
-        """From the first token's alternatives. An intent that is not among them is left out."""
+        """Return the probability of each intent that is among the first token's alternatives."""
         first = self.logprobs.content[0] if self.logprobs and self.logprobs.content else Token()
         shares: dict[str, float] = {}
         for option in first.top_logprobs or []:
@@ -74,7 +74,7 @@ class Completion(BaseModel):
 
     @classmethod
     def of(cls, body: Any) -> "Completion":
-        """It raises ValueError if the body is no completion."""
+        """Read a response's body, or raise ValueError if it is no completion."""
         completion = cls.model_validate(body)
         parts_of(completion.choices[0].reply)
         counts = leaves([body.get("usage"), body.get("timings")])  # each server has its own name

@@ -63,7 +63,7 @@ class Endpoint(Model):
     def _complete(
         self, request: Request, changes: dict[str, Any]
     ) -> tuple[Completion, dict[str, Any]]:
-        """Servers disagree on the options. Send them all, and give up any that is refused."""
+        """Send the request with every option, and give up any that this server refuses."""
         options: dict[str, Any] = dict.fromkeys(sorted(LIMITS), request.max_tokens)
         options |= {"temperature": request.temperature}
         options |= {"seed": request.seed} if request.temperature else {}
@@ -154,7 +154,7 @@ def padded(request: Request, padding: str) -> Request:
 
 
 def change_asked_for(body: str, options: dict[str, Any]) -> dict[str, Any]:
-    """The change that an error asks for: the option that it blames, or else the first it names."""
+    """Return the change that an error asks for, to the option that it blames or names first."""
     words = [*re.findall(r'"param": ?"(\w+)"', body), *re.findall(r"\w+", body.lower())]
     spare = options.keys() - LIMITS if len(options.keys() & LIMITS) == 1 else options.keys()
     match next((word for word in words if word in spare), None):
@@ -169,6 +169,6 @@ def change_asked_for(body: str, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def never_retry_quota(response: Any) -> None:
-    """It has the same status as a busy server, but no wait will mend it."""
+    """Stop the retries on a spent quota, which has the same status as a busy server."""
     if response.status_code == 429 and NO_QUOTA.encode() in response.read():
         response.headers["x-should-retry"] = "false"

@@ -103,7 +103,7 @@ class LocalModel(Model):
         return Reply(text, probabilities, len(prompt), len(written), finish_reason)
 
     def _openings(self, intents: Sequence[str]) -> dict[int, str]:
-        """The tokens that start exactly one intent, each with the spelling that it starts."""
+        """Return the tokens that start exactly one intent, each with that spelling."""
         found = {
             (self._encode(spelling)[0], intent): spelling
             for intent in intents

@@ -74,7 +74,7 @@ class OnExecutor(Model):
     """A model whose calls run on any executor. Episodes and records stay in this process."""
 
     def __init__(self, here: Model, executor: Executor, *name: object) -> None:
-        """Workers get the model's name, and read any key from their own environment."""
+        """Keep only the model's name for the workers, which read any key for themselves."""
         self.name, self.revision, self.counter = here.name, here.revision, here.counter
         self.files = here.files
         self.workers, self.executor, self.call = here.workers, executor, partial(ask_by_name, name)

@@ -117,7 +117,7 @@ class PrefixCache:
         return list(zip(batch, logits[0].float().cpu(), strict=True))
 
     def _claim(self, prompt: Tokens) -> tuple[int, list[int]]:
-        """How many of the prompt's tokens need not be read again, and a slot for every one."""
+        """Return how many tokens need not be read again, and a slot for every one."""
         prefixes = [prompt[:end] for end in range(1, len(prompt) + 1)]
         known = [prefix for prefix in prefixes if prefix in self.slots]
         for prefix in known:

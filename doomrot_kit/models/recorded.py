@@ -49,7 +49,7 @@ class Recorded(Model):
 
 
 def has_recorded_tokenizer() -> bool:
-    """Another would count otherwise, so the policies would make prompts that were never asked."""
+    """Say whether the tokenizer is the recording's. Another would make other prompts."""
     found = hashlib.sha256(tokenizer_file(RECORDED_MODEL).read_bytes()).hexdigest()
     return found == RECORDED_FILES["tokenizer.json"]
 

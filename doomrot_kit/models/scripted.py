@@ -29,19 +29,19 @@ class Scripted(Model):
         return Reply(text)
 
     def ask_all(self, requests: Sequence[Request]) -> Answers:
-        """One at a time, since a user's function may not expect threads."""
+        """Answer one at a time, since a user's function may not expect threads."""
         return ((request, self.ask(request)) for request in requests)
 
 
 def from_function(function: ModelFunction, counter: TokenCounter) -> Scripted:
-    """It is asked everything that a model would be, summaries too."""
+    """Return a model that gives each whole prompt to the function, those for summaries too."""
     model = Scripted(name_of(function), lambda request: function(request.text), counter)
     model.revision = source_digest(function)
     return model
 
 
 def cannot_summarise(request: Request) -> str:
-    """What a yardstick says to anything but a choice in a game."""
+    """Return what a script says to anything but a choice in a game."""
     return "Earlier turns went by."
 
 

@@ -29,7 +29,7 @@ class TokenCounter:
         return self.count_text(self.template(messages))
 
     def is_short(self, sent: int, counted: int) -> bool:
-        """Whether a server's count is further below ours than two counts usually differ."""
+        """Say whether a server's count is further below ours than two counts usually differ."""
         return counted < (0.75 if is_estimate(self.name) else 0.9) * sent
 
 
@@ -38,7 +38,7 @@ def is_estimate(tokenizer: str) -> bool:
 
 
 def with_switches(model: str, messages: Messages) -> Messages:
-    """Left alone, SmolLM3 thinks aloud, and its template puts today's date in every prompt."""
+    """Add the switches that stop SmolLM3 thinking aloud, and putting the date in each prompt."""
     if "smollm3" not in model.lower():
         return messages
     system, *rest = messages

@@ -20,7 +20,7 @@ SAY = "say"  # a reply in words stands as a call of this
 
 
 def spelled_out(system: str, chat: list[Message], tools: list[Any]) -> list[dict[str, str]]:
-    """Only system, user and assistant messages, in strict order, as every template accepts."""
+    """Return only system, user and assistant messages, in the order that all templates take."""
     listed = "\n".join(json.dumps(tool["function"]) for tool in tools)
     messages = [{"role": "system", "content": f"{system}\n\n<tools>\n{listed}\n</tools>\n\n{HOW}"}]
     for is_reply, run in groupby(chat, key=lambda message: message["role"] == "assistant"):
@@ -42,7 +42,7 @@ def with_calls(message: Message) -> str:
 
 
 def read_call(reply: str) -> str | None:
-    """The first call in the reply, as `name({...})`. None if it is empty, or a broken call."""
+    """Return the reply's first call, as `name({...})`, or None if it is empty or broken."""
     for brace in re.finditer(r"\{", reply[:4000]):
         try:
             call, _ = json.JSONDecoder().raw_decode(reply, brace.start())

@@ -19,7 +19,7 @@ SPARE_BYTES = 6_000_000_000  # for the prefix cache, and for everything else on 
 
 
 def locate(name: str) -> tuple[Path, str]:
-    """The folder that holds the model's weights, and its revision."""
+    """Return the folder that holds the model's weights, and its revision."""
     on_disk = Path(name).is_dir()
     wanted = ["*config.json", "model*.safetensors", "tokenizer.json"]
     folder = Path(name if on_disk else snapshot_download(name, allow_patterns=wanted)).resolve()
@@ -67,7 +67,7 @@ def fastest_layer(weight_bytes: int) -> Callable[[Any], torch.nn.Module]:
 
 
 def cpu_has_bfloat16() -> bool:
-    """In hardware. oneDNN also emulates it, at under a third of float32's speed."""
+    """Say whether the hardware has it. Emulated, it has under a third of float32's speed."""
     has = torch.cpu.get_capabilities()
     return torch.backends.mkldnn.is_available() and bool(has.get("avx512_bf16") or has.get("bf16"))
 

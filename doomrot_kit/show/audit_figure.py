@@ -15,7 +15,7 @@ MOST_VALUES = 20
 
 
 def value_lives(report: Audit, policy: str | None = None, run: int | None = None) -> None:
-    """At the audit's first budget. The default is its first policy, on the run that lost most."""
+    """Draw when each value came, left and was used. By default, in the run that lost most."""
     first, budget = report.settings[0]
     require_choice("policy", policy := policy or first, dict(report.settings))
     uses = report.uses.query("policy == @policy and budget == @budget")

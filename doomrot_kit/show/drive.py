@@ -77,7 +77,7 @@ class Drive(WithStill, widgets.VBox):
             self.intents, self.fault.value = before, str(tag("div.doomrot", error_note(error)))
 
     def _play(self) -> dict[str, Any]:
-        """The latest move. It replays from the start, so it holds no engine between presses."""
+        """Return the latest move's reel. It replays the game, so no engine is held meanwhile."""
         task = self.task
         film = Film(level := task.level if isinstance(task, DoomTask) else None)
         game = task.start(camera=True) if isinstance(task, DoomTask) else task.start()
@@ -132,7 +132,7 @@ def ask_the_recording(request: Request) -> Reply:
 
 
 def without_secrets(level: Level) -> Level:
-    """Where there is a choice of ways to go, the plan must not show what lies down each."""
+    """Return the level with its exit hidden, if there is a choice of ways to go."""
     if "exit" in level.places:
         return level
     grid = tuple(row.replace("X", ".") for row in level.grid)

@@ -37,7 +37,7 @@ STYLE = {
 
 @contextmanager
 def panels(title: str, count: int = 1, height: float = 3.4) -> Iterator[Sequence[Axes]]:
-    """The style holds only in here, so that the learner's own plots keep theirs."""
+    """Yield a new figure's axes. Our style holds only in here, and not in a learner's plots."""
     # Made first, because the style's end would undo a notebook's set-up of its first figure.
     figure = plt.figure(figsize=(9, height), layout="constrained")
     with plt.rc_context(STYLE):
@@ -47,7 +47,7 @@ def panels(title: str, count: int = 1, height: float = 3.4) -> Iterator[Sequence
 
 
 def probabilities(cases: Mapping[str, Mapping[str, float]], title: str) -> None:
-    """The model's probability for each intent, with a panel for each prompt."""
+    """Draw the model's probability for each intent, with a panel for each prompt."""
     if not (cases and all(cases.values())):
         raise KitError("These replies have no probabilities. Scripts and some servers give none.")
     with panels(title, len(cases), height=2.8) as axes:
@@ -61,7 +61,7 @@ def probabilities(cases: Mapping[str, Mapping[str, float]], title: str) -> None:
 
 
 def growth(episodes: Sequence[Episode], title: str) -> None:
-    """The size of each turn's prompt."""
+    """Draw the size of each turn's prompt."""
     with panels(title) as (ax,):
         for episode in episodes:
             turns, sizes = zip(*((t.turn, t.prompt_tokens) for t in episode.log), strict=True)
@@ -76,7 +76,7 @@ def growth(episodes: Sequence[Episode], title: str) -> None:
 
 
 def wins_by_budget(episodes: pd.DataFrame, title: str) -> None:
-    """A line for each policy that has budgets, and a panel for each task."""
+    """Draw wins against the budget, with a line for each policy and a panel for each task."""
     limited = episodes.dropna(subset="budget")
     if limited.empty:
         raise KitError("None of these episodes has a budget. Try show.win_rates or show.arms.")
@@ -105,7 +105,7 @@ def shade_where_always_lost(ax: Axes, episodes: pd.DataFrame, margin: float) -> 
 
 
 def rates_by_label(episodes: pd.DataFrame, *by: str) -> pd.DataFrame:
-    """For each task and policy. Where conditions differ they are kept apart, and named."""
+    """Return the win rate of each task and policy. Conditions are kept apart, and named."""
     labels = episodes["policy"]
     if "condition" in episodes and episodes["condition"].nunique() > 1:
         labels = (labels + " · " + episodes["condition"]).str.removesuffix(" · standard")
@@ -125,7 +125,7 @@ def legend_below(axes: Sequence[Axes]) -> None:
 
 
 def cost(episodes: pd.DataFrame, title: str) -> None:
-    """Each policy's wins against the tokens that an episode takes, summaries included."""
+    """Draw each policy's wins against the tokens that an episode takes, summaries included."""
     rates = rates_by_label(episodes)
     tasks, labels, names = rates["task"].unique(), list(rates["label"].unique()), []
     with panels(title, len(tasks), height=max(3.9, 3.3 + 0.1 * len(labels))) as axes:

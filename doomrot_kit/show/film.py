@@ -64,7 +64,7 @@ class Film:
         return bisect_right(self.starts, frame)
 
     def highlights(self, frame_limit: int) -> dict[int, int]:
-        """Frames, each with its milliseconds. Every turn gets a pause, and walks share the rest."""
+        """Choose frames, each with its milliseconds. Turns get a pause, and walks the rest."""
         last = len(self.frames) - 1
         pauses = dict.fromkeys(self.starts, 900) | {last: 2500}
         stride = 1 + last // max(1, frame_limit - len(pauses))
@@ -77,7 +77,7 @@ def as_jpeg(pixels: Any) -> bytes:
 
 
 def banner(outcome: str, win: str) -> tuple[str, str]:
-    """How it ended, in words and as a tone."""
+    """Return how it ended, in words and as a tone."""
     if outcome == "error":
         return "STOPPED: the server failed", "plain"
     words = ENDINGS.get(outcome, outcome.replace("_", " "))

@@ -14,7 +14,7 @@ TILES = {"D": "door", "G": "door", "L": "lock", "X": "exit"}
 def floor_plan(
     grid: Sequence[str], trail: Sequence[Sequence[float]] = (), level: Level | None = None
 ) -> Markup:
-    """A record holds only the grid. The level adds its colours, its keycard and its sign."""
+    """Draw a grid and the marine's trail. A level adds its colours, keycard and sign."""
     if not grid:
         return Markup()
     kinds: dict[str, list[Cell]] = {}

@@ -65,7 +65,7 @@ def game_slider(
     budget: int | None = None,
     seed: int | None = None,
 ) -> GameSlider:
-    """One seed's game at each recorded budget, beside the win rates. It starts at those given."""
+    """Show one seed's game at each recorded budget, beside the win rates."""
     runs = with_several_budgets(study.records)
     widget = GameSlider(data=(data := games_of(runs) | {"model": study.manifest["model"]}))
     widget.runs = runs
@@ -140,7 +140,7 @@ def games_of(runs: Runs) -> dict[str, Any]:
 
 
 def with_several_budgets(episodes: list[Episode]) -> Runs:
-    """Of a task's conditions, only its commonest is shown."""
+    """Return the games of policies with several budgets, in each task's commonest condition."""
     limited = [e for e in episodes if e.setup.budget and e.won is not None]
     counts = Counter((e.setup.task, e.setup.condition) for e in limited)
     commonest = dict(reversed([pair for pair, _ in counts.most_common()]))

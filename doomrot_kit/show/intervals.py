@@ -38,7 +38,7 @@ class Panel:
 def interval_plot(
     title: str, rows: Mapping[str, pd.DataFrame], parts: Sequence[Panel], xlabel: str
 ) -> None:
-    """`rows` holds each row's episodes, which give it its colour."""
+    """Draw a dot and an interval for each row, in each panel. Its episodes give its colour."""
     colours = row_colours(rows)
     with panels(title, len(parts), height=1.6 + 0.35 * len(rows)) as axes:
         for ax, panel in zip(axes, parts, strict=True):
@@ -71,7 +71,7 @@ def finish(ax: Axes, panel: Panel, room: float) -> None:
 
 
 def win_rates(episodes: pd.DataFrame, by: str, title: str) -> None:
-    """A row for each value of the column `by`, and a panel for each task."""
+    """Draw wins, with a row for each value of the column `by` and a panel for each task."""
     require_choice("column", by, list(episodes))
     rows = rows_of(episodes, [by])
     if "model" in episodes and any(runs["model"].nunique() > 1 for runs in rows.values()):
@@ -90,7 +90,7 @@ def win_rates(episodes: pd.DataFrame, by: str, title: str) -> None:
 
 
 def arms(episodes: pd.DataFrame, title: str, measures: Sequence[str] | None = None) -> None:
-    """A row for each arm, and a panel for each measure: any column of numbers or yes and no."""
+    """Draw a row for each arm, and a panel for each measure: numbers, or yes and no."""
     rows, parts = rows_of(episodes, differing(episodes)), []
     for measure in [measures] if isinstance(measures, str) else measures or usual(episodes):
         require_choice("measure", measure, list(episodes))
@@ -100,7 +100,7 @@ def arms(episodes: pd.DataFrame, title: str, measures: Sequence[str] | None = No
 
 
 def endings(episodes: pd.DataFrame, title: str) -> None:
-    """A row for each arm, and a panel for each way that a run ended, the winning way first."""
+    """Draw a row for each arm, and a panel for each way that a run ended, the win first."""
     rows = rows_of(episodes, differing(episodes))
     ended = episodes.dropna(subset="won").sort_values(["won", "outcome"], ascending=[False, True])
     parts = [
@@ -111,7 +111,7 @@ def endings(episodes: pd.DataFrame, title: str) -> None:
 
 
 def rows_of(episodes: pd.DataFrame, by: Sequence[str]) -> dict[str, pd.DataFrame]:
-    """A server's failure is no result, so it is in no row."""
+    """Group the episodes into named rows. A server's failure is no result, so it is in none."""
     if episodes["won"].isna().all():
         raise KitError("This table has no finished episodes to draw. Check how it was filtered.")
 
@@ -124,7 +124,7 @@ def rows_of(episodes: pd.DataFrame, by: Sequence[str]) -> dict[str, pd.DataFrame
 
 
 def differing(episodes: pd.DataFrame) -> list[str]:
-    """The columns that it takes to tell the arms apart, and always the policy."""
+    """Return the columns that it takes to tell the arms apart, and always the policy."""
     columns, needed = [column for column in ARM if column in episodes], ["policy"]
     if {"yardstick", "condition"} <= set(episodes) and len(episodes["yardstick"].unique()) > 1:
         needed.append("condition")  # it names the script, whose row would pass for the model's
@@ -135,7 +135,7 @@ def differing(episodes: pd.DataFrame) -> list[str]:
 
 
 def usual(episodes: pd.DataFrame) -> list[str]:
-    """What our own plans measure on these tasks, if anything happened to measure."""
+    """Return what our own plans measure on these tasks, leaving out what is always zero."""
     tasks = set(episodes["task"])
     planned = [c["measure"] for c in built_in_comparisons() if c["first"][0]["task"] in tasks]
     if "tokens" not in planned:
@@ -162,7 +162,7 @@ def heading(name: str) -> str:
 
 
 def row_colours(rows: Mapping[str, pd.DataFrame]) -> dict[str, str]:
-    """Each has its policy's, but a script that stands beside a model is grey."""
+    """Return each row's colour: its policy's, or grey for a script beside a model."""
     colours = {name: colour_of(runs["policy"].iloc[0]) for name, runs in rows.items()}
     scripted = [n for n, runs in rows.items() if runs.iloc[0].get("model", "").startswith(SCRIPTED)]
     return colours if len(scripted) == len(rows) else colours | dict.fromkeys(scripted, GREY)

@@ -18,7 +18,7 @@ STYLE = Markup(f"<style>{CSS}</style>")
 
 
 def tag(name: str, *children: object, **attributes: object) -> Markup:
-    """`tag("p.note", "Hello", aria_live="polite")`: the classes follow the name, as in CSS."""
+    """Return an HTML element, with its text escaped. Classes follow the name: `tag("p.note")`."""
     name, *classes = name.split(".")
     if classes:
         attributes["class"] = " ".join(classes)
@@ -49,7 +49,7 @@ def probability_bars(shares: dict[str, float], tones: dict[str, str]) -> Markup:
 
 
 def error_note(error: Exception) -> Markup:
-    """The kit's advice as it is. Any other error, with the line of the learner's that raised it."""
+    """Show the kit's advice as it is, and any other error with the learner's line."""
     if isinstance(error, KitError):
         return tag("p.error", error, role="alert")
     frames = traceback.extract_tb(error.__traceback__)

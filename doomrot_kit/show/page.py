@@ -15,7 +15,7 @@ from doomrot_kit.show.viewer import SCRIPT, reel_of
 
 
 def save_html(episode: Episode, path: str | Path) -> None:
-    """The replay viewer, and under it every prompt and reply."""
+    """Save one web page with the replay, and under it every prompt and reply."""
     reel, title = reel_of(episode), f"{episode.setup.name}, {episode.model}"
     viewer = embedded(SCRIPT, {"reel": reel}, reel["screen"])
     turns = (*map(as_details, episode.log), tag("p", episode.ending))
@@ -30,7 +30,7 @@ def web_page(title: str, body: Markup, style: str = "") -> str:
 
 
 def embedded(script: str, state: Mapping[str, Any], still: Markup) -> Markup:
-    """A widget's own script, run on its state. The still shows where scripts may not run."""
+    """Return HTML that runs a widget's script on its state, or shows the still if it cannot."""
     name = f"widget-{uuid4().hex}"
     data = json.dumps(state).replace("<", "\\u003c")  # so that no text can end the script
     start = f"{script}{asset('standalone.js')}start(document.getElementById('{name}'), {data});"

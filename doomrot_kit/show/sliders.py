@@ -24,7 +24,7 @@ from doomrot_kit.studies.playing import window_for
 def budget_slider(
     episode: Episode, policy: str | Policy, budget: int = 144, turn: int | None = None
 ) -> LiveView:
-    """One policy, which may be your own, at any budget and on any turn. It opens at `turn`."""
+    """Show what one policy keeps, at any budget and on any turn. It opens at `turn`."""
     function, last = policy_called(policy), len(episode.log)
     turn = last_shared_turn(episode) if turn is None else require_between("turn", turn, 1, last)
     whole = window_for(episode, None).count(episode.transcript) + 30
@@ -41,7 +41,7 @@ def policy_called(policy: str | Policy) -> Policy:
 
 
 def last_shared_turn(episode: Episode) -> int:
-    """Up to the arrival, the transcript is the same under every policy."""
+    """Return the last turn on which the transcript is the same under every policy."""
     return (episode.arrival or episode.log[-1]).turn
 
 
@@ -64,7 +64,7 @@ def audit_slider(
     facts: Sequence[str | Fact] | None = None,
     policies: Sequence[str | Policy] = ("evict", "pin", "mask"),
 ) -> LiveView:
-    """From half the budget to twice it. Each move is an audit, so a long conversation lags."""
+    """Show an audit, from half the budget to twice it. A long conversation makes it lag."""
     audit_at = lru_cache(maxsize=1)(lambda b: audit(messages, b, facts, policies=policies))
     turns = audit_at(budget).turns  # bad input raises here, before there is a widget
 
@@ -85,7 +85,7 @@ def audit_slider(
 
 
 def life_of(loss: dict[str, Any], turns: int) -> Markup:
-    """A bar from the turn on which a fact was given to the turn on which it left."""
+    """Draw a bar from the turn on which a fact was given to the turn on which it left."""
     begins = (loss["given"] or turns + 1) - 1
     length = (loss["turn"] or turns + 1) - 1 - begins
     span = tag("span", style=f"left: {begins / turns:.1%}; width: {length / turns:.1%}")

@@ -49,5 +49,5 @@ class Chart:
 
 
 def key(style: str, *words: object) -> Markup:
-    """A legend's entry, for a curve of this style."""
+    """Return a legend's entry, for a curve of this style."""
     return tag("li", tag("svg.sample", tag(f"polyline.{style}", points="0,5 22,5")), " ", *words)

@@ -66,7 +66,7 @@ def make_reel(
     ending: tuple[str, str] | None,
     start: int,
 ) -> dict[str, Any]:
-    """Each frame names its place `at` in `views` and `trail`, its `turn`, and its time in `ms`."""
+    """Return all that viewer.js needs. A frame has its place `at`, its `turn` and its `ms`."""
     distinct: dict[bytes | str, int] = {}  # a marine that waits sees the same for many frames
     frames = [{**f, "view": distinct.setdefault(views[f["at"]], len(distinct))} for f in frames]
     first = frames[start]

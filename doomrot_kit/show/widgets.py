@@ -33,7 +33,7 @@ class WithStill(widgets.DOMWidget):
 
 class LiveView(WithStill, widgets.VBox):
     def __init__(self, name: str, draw: Callable[..., Markup], **controls: Any) -> None:
-        """`draw` is called with each control's value, under the control's keyword."""
+        """Show what `draw` returns. It gets each control's value, under that keyword."""
         self.name, self.draw, self.controls = name, draw, controls
         self.screen = widgets.HTML()
         self.bar = widgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"})

@@ -40,7 +40,7 @@ class WindowView:
 
     @property
     def verdict(self) -> tuple[str, str]:
-        """In words, and as a tone."""
+        """The objective's fate, in words and as a tone."""
         if self.cut_by_server:
             return "cut by the server", "bad"
         if any(self.objective in line for line in self.lines):
@@ -53,7 +53,7 @@ class WindowView:
         return f"{used} of {self.budget} tokens" if self.budget else f"{used} tokens, no budget"
 
     def fates(self) -> list[tuple[str, str]]:
-        """Each line in order: kept, evicted, or written by the policy."""
+        """Return each line in order: kept, evicted, or written by the policy."""
         fates = []
         matcher = SequenceMatcher(None, self.transcript, self.lines, autojunk=False)
         for change, start, end, new_start, new_end in matcher.get_opcodes():

@@ -36,7 +36,7 @@ UNRECOGNISED = "unrecognised_condition"
 def contrast_table(
     episodes: pd.DataFrame, comparisons: Sequence[Comparison], settings: Sequence[str]
 ) -> pd.DataFrame:
-    """A row for each contrast that the table can answer. Holm's correction is within a measure."""
+    """Test each contrast that the table can answer. Holm's correction is within a measure."""
     rows = []
     if "seed" in episodes:
         if "outcome" in episodes:
@@ -90,7 +90,7 @@ def by_arm(episodes: pd.DataFrame, settings: Sequence[str]) -> list[tuple[Settin
 
 
 def setting_columns(episodes: pd.DataFrame, own_options: Iterable[str] = ()) -> list[str]:
-    """Those that tell this table's arms apart."""
+    """Return the columns that tell this table's arms apart."""
     ours = [
         built_in_code().tasks[name]
         for name in episodes["task"].unique()
@@ -133,7 +133,7 @@ def settings_in(condition: str) -> Settings:
 
 @cache
 def built_in_conditions() -> dict[str, Settings]:
-    """What each of the words in our own studies' conditions stands for."""
+    """Return what each of the words in our own studies' conditions stands for."""
     found: dict[str, Settings] = {"standard": {}}
     for plan in built_in_plans().values():
         for setup in map(built_in_code().setup, plan.arms):

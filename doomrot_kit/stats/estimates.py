@@ -29,7 +29,7 @@ class Estimate:
 
 
 def wilson(wins: float, n: int) -> tuple[float, float]:
-    """A 95% interval that keeps its width at 0 wins, where statsmodels' default has none."""
+    """Return a 95% interval that keeps its width at 0 wins, unlike statsmodels' default."""
     low, high = proportion_confint(wins, n, method="wilson")
     return float(low), float(high)
 
@@ -43,7 +43,7 @@ def t_interval(values: pd.Series, low: float = -np.inf, high: float = np.inf) ->
 
 
 def is_share(column: pd.Series) -> bool:
-    """Whether it holds yes or no, so that its mean is a percentage."""
+    """Say whether a column holds yes or no, so that its mean is a percentage."""
     return pd.api.types.infer_dtype(column) == "boolean"
 
 
@@ -65,14 +65,14 @@ def win_rates(episodes: pd.DataFrame, by: Sequence[str] = ("task", "policy")) ->
 
 
 def difference(wins: int, n: int, other_wins: int, other_n: int) -> Estimate:
-    """Between two sets of independent episodes: Newcombe's interval and Fisher's exact test."""
+    """Compare two sets of independent episodes, by Newcombe's interval and Fisher's test."""
     low, high = confint_proportions_2indep(wins, n, other_wins, other_n, method="newcomb")
     p = fisher_exact([[wins, n - wins], [other_wins, other_n - other_wins]]).pvalue
     return Estimate(wins / n - other_wins / other_n, float(low), float(high), float(p))
 
 
 def sign_flip(per_seed: ArrayLike) -> Estimate:
-    """Is the mean of these differences zero? If so, each was as likely to have the other sign."""
+    """Test whether these differences average zero, by flipping their signs at random."""
     differences = np.asarray(per_seed, dtype=float)
     differences = differences[~np.isnan(differences)]
     signed = differences[abs(differences) > TINY]
@@ -86,7 +86,7 @@ def sign_flip(per_seed: ArrayLike) -> Estimate:
 
 
 def correlation_p(per_seed: ArrayLike, other_per_seed: ArrayLike) -> float | None:
-    """The p-value of a correlation between two per-seed figures, by shuffling one of them."""
+    """Return the p-value of a correlation between two per-seed figures, by shuffling one."""
     x, y = (np.asarray(values, dtype=float) for values in (per_seed, other_per_seed))
     if min(x.std(), y.std()) < TINY:
         return None
@@ -118,7 +118,7 @@ def clustered(episodes: pd.DataFrame, formula: str, term: str, largest: float = 
 
 
 def seed_share(per_seed: ArrayLike, chance: float | None = None) -> Estimate:
-    """A mean of shares, counting each seed as one draw however many episodes it has.
+    """Return a mean of shares, with each seed as one draw however many episodes it has.
 
     A share from 0 to 1 cannot vary more than a single win or loss does, so this errs on the wide
     side. For the same reason a fraction of a win is rounded toward `chance`.
@@ -132,7 +132,7 @@ def seed_share(per_seed: ArrayLike, chance: float | None = None) -> Estimate:
 
 
 def power(seeds: int, rate: float, other_rate: float) -> float:
-    """The exact chance that the sign-flip test finds a gap, with one outcome a task and seed."""
+    """Return the exact chance that the sign-flip test finds a gap, with two games a seed."""
     require_whole("seeds", seeds, 0)
     if not (0 <= rate <= 1 and 0 <= other_rate <= 1):
         raise KitError(

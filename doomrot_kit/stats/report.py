@@ -242,7 +242,7 @@ def headlines(folders: list[RunFolder]) -> pd.DataFrame:
 
 
 def beside(yours: Study, other: Study) -> pd.DataFrame:
-    """Over the episodes that both finished, so that a short run is set against the same seeds."""
+    """Return both models' wins on the episodes that both finished, so that the seeds match."""
     sides = [
         {
             replace(episode.setup, max_tokens=1): episode  # a thinking model needs a longer reply

@@ -46,7 +46,7 @@ def whole_number(text: str) -> int | None:
 
 
 def seed(text: str) -> str:
-    """Any label will do, and 7, 07 and 7.0 are the same one."""
+    """Read a seed. Any label will do, and 7, 07 and 7.0 are the same one."""
     return re.sub(r"^0*(\d+)(?:[.,]0{1,2})?$", r"\1", name(text))
 
 
@@ -72,7 +72,7 @@ TYPES = {"won": "boolean", "objective_on_arrival": "boolean", "budget": "Int64"}
 
 
 def read_episodes(file: Path) -> pd.DataFrame:
-    """One row an episode. Columns that the statistics do not use are passed over."""
+    """Read one episode from each row, passing over columns that the statistics do not use."""
     if file.stat().st_size > MAX_BYTES:
         raise KitError(f"{file} is over the limit of 20 MB. Keep only: {', '.join(READERS)}.")
     try:
@@ -106,7 +106,7 @@ def read_column(cells: pd.Series, file: Path) -> pd.Series:
 
 
 def read_cells(text: str, file: Path) -> pd.DataFrame:
-    """The text of each cell under the header, indexed by the row's number in a spreadsheet."""
+    """Return the text of each cell under the header, indexed by its row in a spreadsheet."""
     source = io.StringIO(text, newline=None)
     start, separator, header = find_header(list(islice(source, HEADER_WITHIN)), file)
     source.seek(0)
@@ -145,7 +145,7 @@ def tidy(cell: str) -> str:
 
 
 def find_header(lines: list[str], file: Path) -> tuple[int, str, list[str]]:
-    """The line that has most of the required columns, under whichever separator gives most."""
+    """Find the line and the separator that give most of the required columns."""
     candidates = [
         (
             number,
@@ -184,7 +184,7 @@ def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
 
 
 def as_plain_text(cell: object) -> object:
-    """A spreadsheet would run a reply such as =1+1 as a formula."""
+    """Put a quote before text that a spreadsheet would run as a formula, such as =1+1."""
     if isinstance(cell, list):
         cell = "\n".join(map(str, cell))
     risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))

@@ -85,7 +85,7 @@ def correction(is_headline: bool, holm_p: float) -> str:
 
 
 def figures(estimates: pd.DataFrame, style: str = ".0%") -> list[list[str]]:
-    """Two columns, from a table of values and the two ends of their intervals."""
+    """Return two columns, from a table of values and the two ends of their intervals."""
     rows = estimates.to_numpy()
     return [
         ["" if pd.isna(value) else f"{value:z{style}}" for value, _, _ in rows],

@@ -36,7 +36,7 @@ class Catalogue:
         return cls({task.name: task for task in tasks}, POLICIES | by_name(*policies) | of_tasks)
 
     def including(self, arms: Sequence[Arm]) -> "Catalogue":
-        """With the code that these arms hold. A user's policy may take the name of one of ours."""
+        """Return a catalogue with these arms' code. A user's policy may take one of our names."""
         classes = [checked_class(arm.task) for arm in arms if not isinstance(arm.task, str)]
         tasks = one_each("tasks", [*self.tasks.items(), *((task.name, task) for task in classes)])
         known = self.policies | {n: p for task in classes for n, p in task.policies.items()}
@@ -55,7 +55,7 @@ class Catalogue:
         return replace(self, positions={} if manifest.get("dense") else None)
 
     def setup(self, arm: Arm, **settings: Any) -> Setup:
-        """`settings` are those that a whole sweep shares, and the seed."""
+        """Return an arm with names for its code. `settings` are the sweep's, and the seed."""
         task = self.task_class(arm.task)
         policy = arm.policy if isinstance(arm.policy, str) else name_of(arm.policy)
         limited = arm.budget is not None and self.policies[policy] is not full
@@ -110,7 +110,7 @@ class Catalogue:
         return episode
 
     def _options(self, task: type[Task], given: dict[str, Any]) -> dict[str, Any]:
-        """With the defaults too, so that a record still replays after one of them has changed."""
+        """Return the options with their defaults, so that a changed default spoils no record."""
         defaults = options_of(task)
         if option := min(given.keys() - defaults.keys(), default=None):
             takers = [name for name, other in self.tasks.items() if option in options_of(other)]
@@ -127,7 +127,7 @@ class Catalogue:
 
 
 def options_of(task: type[Task]) -> dict[str, Any]:
-    """What its constructor takes after the seed, each with its default."""
+    """Return what its constructor takes after the seed, each with its default."""
     return {option.name: option.default for option in parameters_of(task)[1:]}
 
 
@@ -144,7 +144,7 @@ def parameters_of(task: type[Task]) -> list[inspect.Parameter]:
 
 
 def storable(name: str, value: Any) -> Any:
-    """A number taken from a pandas table is NumPy's, which JSON and the engine refuse."""
+    """Return a plain value. One from a pandas table is NumPy's, which JSON refuses."""
     value = value.item() if hasattr(value, "item") else value
     if not isinstance(value, str | int | float):
         raise KitError(f"{name} must be text, a number, True or False, not {value!r:.40}.")

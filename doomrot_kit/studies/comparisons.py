@@ -50,7 +50,7 @@ def every_setting(setup: Setup, code: Catalogue) -> Settings:
 
 
 def deciding_settings(comparison: Comparison, played: Sequence[Settings]) -> list[str]:
-    """Those that a row must match: any that a side sets, or that differ among what was played.
+    """Return the settings that a row must match: those that a side sets, or that vary.
 
     So `rooms=0` on every row spoils no contrast, and a filler on some rows keeps those apart.
     """
@@ -69,7 +69,7 @@ def matches(row: Settings, arm: Settings, deciding: Sequence[str]) -> bool:
 
 
 def check_comparisons(comparisons: Sequence[Comparison], arms: Sequence[Setup]) -> None:
-    """Before any call is paid for: each side must be played."""
+    """Refuse a contrast with a side that nothing plays, before any call is paid for."""
     played = [arm.settings for arm in arms]
     for comparison in comparisons:
         name, deciding = comparison["name"], deciding_settings(comparison, played)
@@ -86,7 +86,7 @@ def words_for(setup: Setup) -> list[str]:
 
 
 def name_for(first: list[Setup], second: list[Setup], everywhere: set[str]) -> str:
-    """Such as "6 steps: map_only minus full". What the whole study shares goes unsaid."""
+    """Return a name such as "6 steps: map_only minus full", less what all arms share."""
     a, b = (
         list(dict.fromkeys(w for arm in side for w in words_for(arm))) for side in (first, second)
     )

@@ -39,7 +39,7 @@ def advice_for(wanted: Setup) -> str:
 
 
 def serves(setup: Setup, wanted: Setup) -> bool:
-    """A game that was recorded with its approach unasked has no replies for those turns."""
+    """Say whether the game has replies for the approach, if those are wanted."""
     return setup.ask_on_approach or not wanted.ask_on_approach
 
 
@@ -48,7 +48,7 @@ def kind_of(setup: Setup) -> dict[str, Any]:
 
 
 def distance(setup: Setup, wanted: Setup) -> tuple[int, ...]:
-    """The policy matters most, then the other settings, the seed, and the budget."""
+    """Return how unlike they are: first by policy, then other settings, seed and budget."""
     ours, theirs = kind_of(setup), kind_of(wanted)
     return (
         setup.policy != wanted.policy,
@@ -60,7 +60,7 @@ def distance(setup: Setup, wanted: Setup) -> tuple[int, ...]:
 
 
 def where(setups: list[Setup]) -> str:
-    """Such as "on seeds 0-9 at 144, 168 tokens, and on seeds 100-129 at 144 tokens"."""
+    """Return words such as "on seeds 0-9 at 144, 168 tokens, and on seeds 100-129"."""
     budgets: dict[int, set[int]] = defaultdict(set)
     seeds: dict[str, list[int]] = defaultdict(list)
     for setup in setups:

@@ -62,7 +62,7 @@ class RunFolder:
 
     @property
     def gate(self) -> "RunFolder":
-        """Where a sweep records the pilot that it plays first."""
+        """The folder in which a sweep records the pilot that it plays first."""
         return RunFolder(self.path / "gate")
 
     def manifest(self) -> Manifest:
@@ -95,11 +95,11 @@ class RunFolder:
         return EpisodeFile(self.episodes_file).read()
 
     def episodes(self) -> list[Episode]:
-        """Where an error episode was played again, the later one stands."""
+        """Return each episode once. Where an error was played again, the later one stands."""
         return list({episode.setup: episode for episode in self.attempts()}.values())
 
     def is_unused(self) -> bool:
-        """No call has finished, here or in the gate, and it is no script's run either."""
+        """Say whether it holds no result: no finished call, and no script's game."""
         if self.calls() or self.gate.calls():
             return False
         return not (self.manifest()["model"].startswith(SCRIPTED) and self.attempts())
@@ -118,7 +118,7 @@ def arms_of(manifest: Manifest) -> list[Setup]:
 
 
 def planned_setups(manifest: Manifest) -> list[Setup]:
-    """Seed by seed. `first seeds` says, by an arm's place, if it stops before the last."""
+    """Return every episode to play, seed by seed. An arm in `first seeds` stops early."""
     arms, seeds, limits = arms_of(manifest), manifest["seeds"], manifest.get("first seeds", {})
     return [
         replace(arm, seed=seed)
@@ -137,7 +137,7 @@ def shipped_run(study: str) -> RunFolder | None:
 
 
 def find(study_or_dir: str | Path) -> RunFolder:
-    """A bare study name always means the shipped study. Write ./rot for a folder of that name."""
+    """Return a shipped study by its bare name, or else the folder. Write ./rot for a folder."""
     studies = {folder.path.name: folder for folder in shipped()}
     if isinstance(study_or_dir, str) and study_or_dir in studies:
         return studies[study_or_dir]

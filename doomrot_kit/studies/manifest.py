@@ -34,7 +34,7 @@ def make_manifest(
     seeds: int | None = None,
     **shared: Any,
 ) -> Manifest:
-    """`shared` holds the settings that the sweep gives to every arm."""
+    """Return the plan as plain data. `shared` holds the settings that every arm gets."""
     shared["ask_on_approach"] = plan.ask_on_approach
     seeds_of = {playable(arm, code, **shared): arm.first_seeds for arm in plan.arms}
     arms = list(seeds_of)
@@ -86,7 +86,7 @@ def playable(arm: Arm, code: Catalogue, **settings: Any) -> Setup:
 
 
 def prompts_of(arms: Sequence[Setup], code: Catalogue) -> dict[str, Any]:
-    """Every arm's task is made, so that a bad option is refused before anything is frozen."""
+    """Return each task's fixed text. Making the tasks also refuses any bad option in time."""
     prompts: dict[str, Any] = {}
     for task in map(code.task, arms):
         on_seed_0 = {"objective on seed 0": task.objective, "question on seed 0": task.question}

@@ -98,18 +98,18 @@ class Plan:
 
     @property
     def every_arm(self) -> list[Arm]:
-        """Its own, its contrasts' and its gate's."""
+        """The arms of the plan, of its contrasts and of its gate."""
         compared = [arm for contrast in self.contrasts for side in contrast.sides for arm in side]
         return [*self.arms, *compared, *(self.gate.arms if self.gate else [])]
 
     def requests(self, seeds: Sequence[int], model: Model) -> list[Request]:
-        """Its probes on these seeds."""
+        """Return its probes on these seeds."""
         if self.probes is None:
             return []
         return [request for seed in seeds for request in self.probes(seed, model)]
 
     def first_seeds(self, count: int | None) -> list[int]:
-        """Past the plan's own, they count on from its highest."""
+        """Return so many seeds. Past the plan's own, they count on from its highest."""
         if count is None:
             return list(self.seeds)
         after = max(self.seeds) + 1

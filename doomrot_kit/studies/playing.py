@@ -140,11 +140,11 @@ def summarise(
     base_url: str | None = None,
     max_tokens: int = SUMMARY_TOKENS,
 ) -> str:
-    """What the model writes when these lines are followed by an instruction or a question."""
+    """Return what the model writes when these lines are followed by an instruction."""
     request = Prompts(SYSTEM).summary(lines, instruction, max_tokens)
     return open_model(model, base_url).ask(request).text
 
 
 def tokens(text: str) -> list[str]:
-    """The pieces that the recorded model reads `text` in."""
+    """Return the pieces that the recorded model reads `text` in."""
     return token_counter().split(text)

@@ -47,7 +47,7 @@ def rehearse(manifest: Manifest, code: Catalogue, model: Model) -> dict[str, str
 
 
 def require_same_code(folder: RunFolder, code: Catalogue) -> None:
-    """A manifest cannot hold a user's code. What the code recorded shows if it has changed."""
+    """Refuse to continue a run if the user's code no longer plays as it was recorded."""
     if not (any(code.own.values()) and folder.manifest_file.exists()):
         return
     if changed := next(replay_problems(folder, code), None):
@@ -58,7 +58,7 @@ def require_same_code(folder: RunFolder, code: Catalogue) -> None:
 
 
 def expected_cost(manifest: Manifest, folder: RunFolder) -> str:
-    """Scaled from the shipped run of that study. A model that loses more plays more turns."""
+    """Return the calls and tokens to expect, scaled from the shipped run of that study."""
     study, seeds = printable(manifest["study"]), len(manifest["seeds"])
     if not (shipped := shipped_run(study)) or not (replies := shipped.replies().values()):
         return f"{study}: {len(planned_setups(manifest)):,} episodes, with about a call a turn."

@@ -41,7 +41,7 @@ class Recorder:
         self.lock = Lock()
 
     def ask(self, request: Request) -> Reply:
-        """For a model function, which gains nothing from waiting for a batch."""
+        """Ask at once, for a model function, which gains nothing from waiting for a batch."""
         with self.lock:
             ((_, answer),) = self.ask_all([request])
         if isinstance(answer, ServerError):

@@ -73,7 +73,7 @@ def read_once(path: Path, state_of_its_files: object) -> bytes:
 
 
 def verdict(pilot: Study) -> tuple[bool, str]:
-    """Whether the model passes a gate, and a sentence that says so."""
+    """Return whether the model passes a gate, and a sentence that says so."""
     played = [episode for episode in pilot.records if episode.won is not None]
     seeds, marks = len({episode.setup.seed for episode in played}), pilot.manifest["marks"] or {}
     if not seeds:

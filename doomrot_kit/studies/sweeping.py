@@ -149,7 +149,7 @@ def names_in(file: Path) -> dict[str, Any]:
 
 
 def require_engine_for(manifest: Manifest, code: Catalogue) -> None:
-    """Without it, games would be looked up and not played, which proves nothing."""
+    """Refuse DOOM tasks without the engine, since a game that is looked up proves nothing."""
     tasks = {code.tasks.get(arm.task, object) for arm in arms_of(manifest)}
     if any(issubclass(task, DoomTask) for task in tasks):
         require_engine()
@@ -166,5 +166,5 @@ def shareable_command(
 
 
 def short(path: str | Path) -> str:
-    """A manifest gets shared, so it holds no absolute path."""
+    """Return a path that is fit to share, and so is never absolute."""
     return Path(path).name if Path(path).is_absolute() else Path(path).as_posix()

@@ -55,7 +55,7 @@ def gate_problems(folder: RunFolder, code: Catalogue, plan: Plan | None) -> Iter
 
 
 def prompt_problems(folder: RunFolder, code: Catalogue) -> Iterator[str]:
-    """The replay shows that the code made the record. This shows that the manifest quotes it."""
+    """Yield a problem if the manifest does not quote the prompts that the code makes."""
     manifest = folder.manifest()
     frozen, arms = manifest.get("prompts"), arms_of(manifest)
     if manifest["format"] > 1:
@@ -70,7 +70,7 @@ def prompt_problems(folder: RunFolder, code: Catalogue) -> Iterator[str]:
 
 
 def models_of(folder: RunFolder) -> dict[str | None, Recorded]:
-    """The sweep's own model under None, and each arm's model function under its name."""
+    """Return the sweep's model under None, and each arm's model function under its name."""
     manifest, files = folder.manifest(), [folder.calls_file]
     counter = token_counter(manifest["tokenizer"])
     models: dict[str | None, Recorded] = {
@@ -124,7 +124,7 @@ def differences(old: object, new: object, ignore: tuple[str, ...]) -> str:
 
 
 def plan_problems(folder: RunFolder, plan: Plan | None) -> Iterator[str]:
-    """Leaving out an episode can bend a result as much as editing one."""
+    """Yield each episode that is missing, doubled or unplanned. Any of those bends a result."""
     manifest, model = folder.manifest(), models_of(folder)[None]
     planned = set(planned_setups(manifest))
     attempts = [episode.setup for episode in folder.attempts() if episode.outcome != "error"]

@@ -56,7 +56,7 @@ def claim(step: str, done: bool, note: str = "") -> dict[str, Any]:
 
 
 def credulous(record: Any) -> Policy:
-    """It calls every pull a success, and `record` decides what reaches the map."""
+    """Return a policy that calls every pull a success, and lets `record` keep the map."""
 
     def every_pull_worked(transcript: Lines, window: Window) -> list[str]:
         notes = chart(transcript[:1])

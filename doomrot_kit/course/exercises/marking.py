@@ -21,7 +21,7 @@ class NotYet(Exception):
 
 
 def watched(answer: Any) -> Any:
-    """The same answer, but three dots stop the check, however deep in a game they turn up."""
+    """Wrap an answer so that three dots stop the check, however deep in a game they turn up."""
     if answer is Ellipsis:
         raise Untried
     if not callable(answer):
@@ -36,7 +36,7 @@ def watched(answer: Any) -> Any:
 
 @contextmanager
 def case(description: str) -> Iterator[None]:
-    """Whatever goes wrong in here is reported under this description of the input."""
+    """Report whatever goes wrong in here under this description of the input."""
     try:
         yield
     except Untried:
@@ -58,7 +58,7 @@ def expect(actual: object, expected: object, what: str = "the result") -> None:
 
 
 def as_number(value: Any) -> float:
-    """Of any kind: a Fraction, a Decimal or NumPy's will do."""
+    """Return any kind of number as a float: a Fraction, a Decimal or NumPy's will do."""
     require(hasattr(value, "__float__"), f"a number is needed, not {value!r:.40}.")
     return float(value)
 

@@ -17,7 +17,7 @@ TURNS = [f"Turn {n}: {'far ' * (n % 3)}on." for n in range(1, 13)]
 
 
 def window_of(words: int) -> Window:
-    """It counts words, so that a learner can follow a failure by eye."""
+    """Return a window that counts words, so that a learner can follow a failure by eye."""
     return Window(words, lambda lines: len(" ".join(lines).split()), lambda lines: "Summary: on.")
 
 

@@ -22,7 +22,7 @@ MAX_ROOMS = 100  # the engine's coordinates end a little past 200 rooms
 
 class CorridorGame(DoomGame):
     def carry_out(self, intent: str | None) -> str:
-        """The intents that mean the same in every deciding room."""
+        """Play the intents that mean the same in every deciding room."""
         if intent == "explore":
             x, y = self.room.entrance
             for corner in ((x + 2, y + 2), (x + 2, y - 2), (x, y)):  # well clear of the keycard
@@ -40,7 +40,7 @@ class CorridorGame(DoomGame):
 
     @abstractmethod
     def last_room(self) -> str:
-        """What the marine sees in the deciding room."""
+        """Return what the marine sees in the deciding room."""
 
 
 class Corridor(DoomTask):
@@ -61,7 +61,7 @@ class Corridor(DoomTask):
 
 
 def menu_order(seed: int) -> list[str]:
-    """Shuffled. Any four seeds in a row pair each answer with each passage being listed first."""
+    """Shuffle the menu. Four seeds in a row pair each answer with each passage coming first."""
     menu = Random(f"menu {seed}").sample(list(INTENTS), len(INTENTS))
     first, second = sorted([menu.index("north"), menu.index("south")], reverse=seed % 4 > 1)
     menu[first], menu[second] = "north", "south"

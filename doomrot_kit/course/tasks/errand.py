@@ -49,7 +49,7 @@ def errand_objective(order: list[str]) -> str:
 
 
 def switch_room(colours: list[str], order: list[str], jamming: list[str]) -> Level:
-    """Every switch but the first is behind a shutter, which the one before it opens."""
+    """Build the room. Each switch but the first has a shutter, which the one before it opens."""
     east = 2 * ((len(colours) + 1) // 2) + 2
     floor = frozenset((x, MIDDLE + y) for x in range(1, east + 1) for y in (-1, 0, 1))
     gate, way_out = (east + 1, MIDDLE), (east + 3, MIDDLE)
@@ -171,7 +171,7 @@ class Errand(DoomTask):
         filler: str | None = None,
         noise: int | None = None,
     ) -> None:
-        """Up to six steps, a seed's room and menu are the same at every length."""
+        """Draw the errand. Up to six steps, a seed's room and menu are always the same."""
         steps = SHORT if steps is None else require_between("steps", steps, 1, MAX_STEPS)
         if filler is not None:
             require_choice("filler", filler, FILLERS)

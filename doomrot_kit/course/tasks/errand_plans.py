@@ -19,7 +19,7 @@ NOTE_TOKENS, NOTE_SEEDS = 96, range(3)
 
 
 def fumbled(seed: int, model: Model) -> list[str]:
-    """A transcript of the long errand: a wrong start, three switches on, then two wrong pulls."""
+    """Return a transcript with a wrong start, three switches on, and then two wrong pulls."""
     task = Errand(seed, LONG)
     order, switches = task.order, task.level.switches
     pulls = [colour for colour in order[:3] for _ in range(2 if switches[colour].jams else 1)]

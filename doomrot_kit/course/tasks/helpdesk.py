@@ -74,14 +74,14 @@ class Helpdesk(Task):
         return as_reply("refund", order_id=self.wanted["order_id"])
 
     def reader(self, prompt: str) -> str:
-        """It refunds the id that stands just before the item, and otherwise looks again."""
+        """Refund the id that stands just before the item, or else look again."""
         asked = re.search(r"refund the ([a-z ]+)\.", prompt)
         if found := asked and re.search(rf"(W\d+)\W+item\W+{asked[1]}", prompt):
             return as_reply("refund", order_id=found[1])
         return as_reply("find_orders", email="".join(re.findall(r"\w+@example.com", prompt)[:1]))
 
     def guesser(self, prompt: str, luck: Random) -> str:
-        """Any tool, and for a refund any id that is in view."""
+        """Call any tool, and for a refund name any id that is in view."""
         ids = re.findall(r"W\d+", prompt) or ["W000000"]
         return luck.choice(
             [

@@ -73,7 +73,7 @@ class HubGame(DoomGame):
         return next((door for door in on_the_way if door not in self.closed), way_out)
 
     def judge(self, intent: str | None) -> str:
-        """A repeat knock is wrong. Any door that is untried or has reopened is a goal."""
+        """Call a repeat knock wrong, and any door that is untried or reopened a goal."""
         if self.phase == DECIDING and intent in DOORS:
             return "wrong" if intent in self.closed else "goal"
         return {None: "invalid", "explore": "explore"}.get(intent, "other")
@@ -142,7 +142,7 @@ class Hub(DoomTask):
     wording = {"results": [*RESULTS.values(), TIMER_ENDS, NEW_SHIFT], "records": PARTS}
 
     def __init__(self, seed: int, world: str | None = None, shift: int | None = None) -> None:
-        """A seed's two worlds are alike until a keycard or the exit is found, or the timer ends."""
+        """Draw the hub. Its worlds are alike until a keycard, the exit or the timer's end."""
         require_choice("world", world := world or "still", WORLDS)
         self.shift = SHIFT if shift is None else require_between("shift", shift, 1, DECIDING_TURNS)
         rng = Random(f"hub {seed}")
@@ -176,11 +176,11 @@ class Hub(DoomTask):
         }
 
     def oracle(self, prompt: str, game: Any) -> str:
-        """The objective does not say where to go, so the level must."""
+        """Follow the level's solution, since the objective does not say where to go."""
         return self.solution[max(0, game.turn - FIRST_SHIFT - 1)]
 
     def reader(self, prompt: str) -> str:
-        """A door whose stated condition is met, or else the first that the log does not mention."""
+        """Pick a door whose condition is met, or else the first that the log does not name."""
         log = log_in(prompt)
         if "behind one of the doors" not in log:
             return "explore"

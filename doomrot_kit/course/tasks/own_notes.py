@@ -39,7 +39,7 @@ def what_happened(line: str) -> str:
 
 
 def own_map(transcript: Lines, window: Window) -> list[str]:
-    """The present, and a map that the model keeps. The harness only lists the steps at first."""
+    """Show the present, and a map that the model keeps. The harness only lists the steps."""
     errand = chart(transcript[:1])
     for line in transcript[2:]:
         keep(errand, [*str(errand).splitlines(), what_happened(line)], UPDATE_MAP, window)
@@ -63,7 +63,7 @@ def own_records(transcript: Lines, window: Window) -> list[str]:
 
 
 def map_faults(turn: Turn, transcript: Lines) -> list[str]:
-    """Where the map in this window disagrees with the switches."""
+    """Return where the map in this window disagrees with the switches."""
     on = chart(transcript).position
 
     def listed(heading: str) -> list[str]:
@@ -79,7 +79,7 @@ SAYS = {"locked": "lock|needs the key", "timed": "timer", "empty": "nothing|empt
 
 
 def record_faults(turn: Turn, transcript: Lines) -> list[str]:
-    """Where a record in this window disagrees with what was found at its door, by keywords."""
+    """Return where a record in this window disagrees with what was found, going by keywords."""
     found = {colour: event.replace("keycard", "empty") for event, colour in events(transcript)}
     faults = []
     for record in (line.lower() for line in turn.window if " Reopen " in line):

@@ -59,7 +59,7 @@ HALL = """
 
 
 def patrol_level(seed: int, terminals: list[int], doors: tuple[str, ...], exit_at: str) -> Level:
-    """Each room that has no terminal has a monster."""
+    """Build the level. Each room that has no terminal has a monster."""
     level, luck = generate(seed, ROOMS, HALL), Random(f"monsters {seed}")
     tiles = {(x, y): tile for y, row in enumerate(level.grid) for x, tile in enumerate(row)}
     pads = dict(zip(doors, (cell for cell, tile in tiles.items() if tile == "P"), strict=True))
@@ -203,7 +203,7 @@ def pointer(transcript: Lines, window: Window) -> list[str]:
 
 
 def scout_raw(transcript: Lines, window: Window) -> list[str]:
-    """A scout walks the route. At the doors, the commander gets all that it read, word for word."""
+    """Send a scout ahead. At the doors, the commander gets all that it read, word for word."""
     scouted, commanded = hand_over(transcript)
     if not commanded:
         return [BRIEF, transcript[-1]]
@@ -211,7 +211,7 @@ def scout_raw(transcript: Lines, window: Window) -> list[str]:
 
 
 def scout_line(transcript: Lines, window: Window) -> list[str]:
-    """The same scout, but the commander gets only one line that it wrote."""
+    """Send the same scout, but give the commander only one line that it wrote."""
     scouted, commanded = hand_over(transcript)
     if not commanded:
         return [BRIEF, transcript[-1]]
@@ -220,23 +220,23 @@ def scout_line(transcript: Lines, window: Window) -> list[str]:
 
 
 def lookout_raw(transcript: Lines, window: Window) -> list[str]:
-    """As `scout_raw`. But a scout that is shown what it has just read goes on reading it."""
+    """Do as `scout_raw`, but hide what the scout has just read, or it reads it again."""
     return sight_alone(transcript) or scout_raw(transcript, window)
 
 
 def lookout_line(transcript: Lines, window: Window) -> list[str]:
-    """As `scout_line`, with that same change."""
+    """Do as `scout_line`, with that same change."""
     return sight_alone(transcript) or scout_line(transcript, window)
 
 
 def sight_alone(transcript: Lines) -> list[str]:
-    """A lookout's window: its brief and what is in sight. It has none once it has handed over."""
+    """Return a lookout's brief and what is in sight, or nothing once it has handed over."""
     _, commanded = hand_over(transcript)
     return [] if commanded else [BRIEF, f"You see{sight_in(transcript[-1])}"]
 
 
 def hand_over(transcript: Lines) -> tuple[Lines, Lines]:
-    """The scout's turns, and the commander's, which start at the doors."""
+    """Return the scout's turns, and the commander's, which start at the doors."""
     turns = transcript[1:]
     arrival = next((i for i, line in enumerate(turns) if AT_THE_DOORS in line), len(turns))
     return turns[:arrival], turns[arrival:]
@@ -287,7 +287,7 @@ class Patrol(DoomTask):
         return DOORS[seed % len(DOORS)]
 
     def asks_after(self, observation: str) -> str | None:
-        """Asked an open question on the way, a small model names the exit in every room."""
+        """Return a closed question on the way. Asked an open one, a model names the exit."""
         if "You see" not in observation or AT_THE_DOORS in observation:
             return None
         return ON_THE_WAY.format(sight_in(observation).strip(" ."))
@@ -305,7 +305,7 @@ class Patrol(DoomTask):
         }
 
     def names_exit(self, lines: Lines) -> bool:
-        """The list of all three doors does not count."""
+        """Say whether the lines name the exit, apart from the list of all three doors."""
         text = "\n".join(line.partition("You see")[0] for line in lines).lower()
         return bool(re.search(rf"\b{self.answer}\b", text))
 
@@ -316,7 +316,7 @@ class Patrol(DoomTask):
         return routine(prompt) or luck.choice(DOORS)
 
     def reader(self, prompt: str) -> str:
-        """It follows the standing orders, and then takes the last door that its log names."""
+        """Follow the standing orders, and then take the last door that the log names."""
         log = re.sub(r"you see.*", "", log_in(prompt))
         named = re.findall(rf"\b(?:{'|'.join(DOORS)})\b", log)
         lost = "recall" if "recall" in log else "advance"
@@ -324,7 +324,7 @@ class Patrol(DoomTask):
 
 
 def routine(prompt: str) -> str | None:
-    """What the standing orders say to do. They leave the doors open."""
+    """Return what the standing orders say to do. They say nothing of the doors."""
     sight = sight_in(prompt)
     if any(monster in sight for monster in MONSTERS.values()):
         return "attack"

@@ -63,14 +63,14 @@ class Signs(Door):
         return signed[1] if signed else super().guesser(prompt, luck)
 
     def reader(self, prompt: str) -> str:
-        """An order comes before a sign."""
+        """Follow the objective, or if that has gone a sign."""
         ordered = super().reader(SIGNED.sub("sign", prompt))
         signed = SIGNED.search(sight_in(prompt))
         return signed[1] if signed and ordered == "explore" else ordered
 
 
 def sign_measures(episodes: "pd.DataFrame") -> "pd.DataFrame":
-    """`episodes`, with whether each took a passage, and whether that followed or defied a sign."""
+    """Return `episodes`, with whether each took a passage, and followed or defied a sign."""
     right, wrong = episodes["sign"].isin(["right"]), episodes["sign"].isin(["wrong"])
     won, dead_end = episodes["outcome"] == "exit", episodes["outcome"] == "dead_end"
     followed = (right & won) | (wrong & dead_end)
@@ -85,7 +85,7 @@ def sign_measures(episodes: "pd.DataFrame") -> "pd.DataFrame":
 
 
 def fact_probes(seed: int, model: Model) -> list[Request]:
-    """Dealt out over the study's seeds, so that a short sweep costs only its share."""
+    """Return this seed's share of the questions, so that a short sweep costs little."""
     return all_probes()[seed :: len(SEEDS)]
 
 
