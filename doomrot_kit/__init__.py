@@ -19,7 +19,7 @@ HOMES = {
     **dict.fromkeys(("sweep", "verify"), "studies.sweeping"),
     **dict.fromkeys(("load", "Study"), "studies.study"),
     **dict.fromkeys(("Task", "Game"), "core.task"),
-    **dict.fromkeys(("check", "check_exercise"), "course.exercises"),
+    **dict.fromkeys(("check", "check_exercise", "optional_step"), "course.exercises"),
     "Episode": "core.episode",
     "audit": "auditing.auditor",
     "Fact": "auditing.facts",

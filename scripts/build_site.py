@@ -20,6 +20,7 @@ from doomrot_kit.course.lab import START
 from doomrot_kit.paths import LESSONS
 from doomrot_kit.show.markup import joined, tag
 from doomrot_kit.show.page import embedded, web_page
+from doomrot_kit.show.widgets import RUN_IT
 from doomrot_kit.stills import WIDGET
 
 STATE = "application/vnd.jupyter.widget-state+json"
@@ -36,6 +37,7 @@ details {{ margin: .7em 0; }}
 {HtmlFormatter(style="github-dark", nobackground=True).get_style_defs(".highlight")}
 }}
 """
+INSTALL_IT = "Install the kit to move it."
 NOTICE = (
     "This is a lesson that has been run. Its replays and the game slider work here. To change the "
     "code, move the other sliders or do the exercises, install the kit and run: doomrot lab"
@@ -49,7 +51,9 @@ def as_page(lesson: NotebookNode) -> str:
         if cell.cell_type == "markdown":
             linked = re.sub(r"(\]\(\w+)\.ipynb", r"\1.html", cell.source)
             parts.append(Markup(markdown2html_mistune(linked)))
-            predicting = "**Predict" in cell.source
+            # A prediction stands until its answer, or the next heading.
+            marks = re.findall(r"\*\*Predict|<details>|^#", cell.source, re.MULTILINE)
+            predicting = marks[-1] == "**Predict" if marks else predicting
             continue
         parts.append(Markup(highlight(cell.source, PythonLexer(), HtmlFormatter())))
         outputs = [as_html(output, widgets) for output in cell.outputs]
@@ -65,9 +69,11 @@ def as_html(output: NotebookNode, widgets: NotebookNode) -> Markup:
     state = widgets[forms[WIDGET]["model_id"]]["state"] if WIDGET in forms else {}
     if "_esm" in state:
         own = {name: value for name, value in state.items() if not name.startswith("_")}
-        return embedded(state["_esm"], own, Markup(forms["text/html"]))
+        return embedded(state["_esm"], own, Markup(forms["text/html"].replace(RUN_IT, "")))
+    if forms.get("text/plain", "").endswith(".html"):
+        return Markup()  # a link to a file that the lesson saved, which the site does not have
     if "text/html" in forms:
-        return tag("div.table", Markup(forms["text/html"]))
+        return tag("div.table", Markup(forms["text/html"].replace(RUN_IT, INSTALL_IT)))
     if "image/png" in forms:
         source = f"data:image/png;base64,{forms['image/png']}"
         return tag("img", src=source, alt="The figure that the cell above draws")

@@ -1,3 +1,5 @@
+import compileall
+import gc
 import json
 import os
 import runpy
@@ -11,7 +13,10 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from doomrot_kit.cli import main
-from doomrot_kit.paths import HOME
+from doomrot_kit.core.positions import LookUpGame, PlayedOnce
+from doomrot_kit.doom.engine import engine_is_installed
+from doomrot_kit.doom.game import DoomTask
+from doomrot_kit.paths import HOME, PACKAGE
 from doomrot_kit.studies.built_in import built_in_code
 
 EXAMPLE = HOME / "examples" / "own_study.py"
@@ -24,10 +29,44 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 
 
+def pytest_sessionstart():
+    # Dozens of processes import the kit, and with PYTHONDONTWRITEBYTECODE each would compile it.
+    compileall.compile_dir(PACKAGE, quiet=1)
+
+
+def pytest_ignore_collect(collection_path, config):
+    is_quick = config.option.markexpr == "not slow"
+    return (is_quick and collection_path.name == "test_local.py") or None  # torch is slow to import
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or the collector goes through every imported module, again and again
+    gc.set_threshold(20_000)
+
+
 @pytest.fixture(autouse=True)
 def no_server_from_the_environment(monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+
+
+PLAYED = {}
+
+
+@pytest.fixture(autouse=True)
+def each_game_of_ours_is_played_once(request, monkeypatch):
+    """Hundreds of tests play the same few games. Those marked `engine` play every one afresh."""
+    really_start = DoomTask.start
+
+    def start(task, camera=False):
+        if camera or type(task) not in built_in_code().tasks.values() or not engine_is_installed():
+            return really_start(task, camera)
+        game = SimpleNamespace(menu=task.menu, start=lambda: really_start(task))
+        world = type(task), repr(vars(task))
+        return LookUpGame(PLAYED.setdefault(world, PlayedOnce(game)).after)
+
+    if not request.node.get_closest_marker("engine"):
+        monkeypatch.setattr(DoomTask, "start", start)
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from jupyter_client.manager import start_new_kernel
 from doomrot_kit import load, play
 from doomrot_kit.course.tasks.door import Door
 
+pytestmark = pytest.mark.engine
 DOOMROT = [sys.executable, "-m", "doomrot_kit"]
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it is promised on Linux only")
 

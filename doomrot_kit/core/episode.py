@@ -1,6 +1,6 @@
 """What an episode leaves behind. One format serves every study."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from doomrot_kit.context.formats import Message
@@ -131,8 +131,8 @@ class Episode:
         return [{"episode": self.setup.name} | turn.row() for turn in self.log]
 
     def to_json(self) -> dict[str, Any]:
-        stored = asdict(replace(self, players=None)) | {"setup": self.setup.to_json()}
-        return {name: value for name, value in stored.items() if name != "players"}
+        stored = {name: value for name, value in vars(self).items() if name != "players"}
+        return stored | {"setup": self.setup.to_json(), "log": [dict(vars(t)) for t in self.log]}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"players": None}  # a server's client cannot be pickled

@@ -9,8 +9,8 @@ from matplotlib.ticker import PercentFormatter
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.course.tasks.door import COIN, Door
 from doomrot_kit.course.tasks.keycard import LUCK
-from doomrot_kit.show.figures import AMBER, BLUE, INK, legend_below, panels
 from doomrot_kit.show.intervals import Mark, Panel, interval_plot, rows_of
+from doomrot_kit.show.style import AMBER, BLUE, INK, legend_below, panels
 from doomrot_kit.stats.estimates import per_seed, seed_share, win_rates
 
 TASKS = {  # its label, colour, rate by luck, and the rate that the original study reported

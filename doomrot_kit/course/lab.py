@@ -1,11 +1,13 @@
 """A learner's own copy of the lessons, and JupyterLab on it."""
 
+import json
 import os
 import re
 import sysconfig
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
@@ -15,6 +17,7 @@ from doomrot_kit.models.tokens import token_counter
 from doomrot_kit.paths import LESSONS
 
 START = "00_start_here.ipynb"
+EDITION = 2
 OWN_COPY = Path("doomrot-lessons")
 SOLUTION = re.compile(r"<details><summary>Solution</summary>.*?</details>\n?", re.DOTALL)
 
@@ -28,8 +31,23 @@ def copy_lessons(folder: Path, solutions: bool = True) -> None:
     print(f"Your lessons are in {folder}.", flush=True)
     if kept := len(originals) - len(new):
         print(f"{kept} files were there, and are as you left them. For a new copy: --fresh LESSON")
-        if not solutions:
-            warnings.warn("Those may still hold solutions. Name an empty folder.", stacklevel=1)
+    stamps = stamps_in(folder)
+    if older := sum(stamp.get("edition") != EDITION for stamp in stamps):
+        print(
+            f"{older} lessons there are of the first edition. For the new ones, name a new folder."
+        )
+    if not solutions and any(stamp.get("solutions", True) for stamp in stamps):
+        warnings.warn("Those may still hold solutions. Name an empty folder.", stacklevel=1)
+
+
+def stamps_in(folder: Path) -> list[dict[str, object]]:
+    """Return how each of the folder's lessons was copied: its edition, and if with solutions."""
+    stamps = []
+    for lesson in LESSONS.glob("*.ipynb"):
+        with suppress(OSError, ValueError, LookupError, TypeError):  # it is gone, or damaged
+            copied = json.loads((folder / lesson.name).read_bytes())
+            stamps.append(dict(copied["metadata"].get("doomrot", {})))
+    return stamps
 
 
 def lesson_called(name: str) -> Path:
@@ -72,6 +90,7 @@ def unrun(lesson: Path, solutions: bool) -> bytes:
             cell.outputs, cell.execution_count = [], None
         elif not solutions:
             cell.source = SOLUTION.sub("", cell.source)
+    notebook.metadata["doomrot"] = {"edition": EDITION, "solutions": solutions}
     return nbformat.writes(notebook).encode()
 
 
@@ -100,7 +119,8 @@ def lab_command(args: Namespace) -> int:
         if args.dir or args.fresh or args.no_solutions or args.copy_only:
             raise KitError("--originals opens the lessons where they are. It makes no copy.")
         return open_lab(LESSONS / START, address + args.for_jupyter)
-    folder, solutions = (args.dir or OWN_COPY).expanduser(), not args.no_solutions
+    folder = (args.dir or OWN_COPY).expanduser()
+    solutions = not args.no_solutions and all(s.get("solutions", True) for s in stamps_in(folder))
     fresh = args.fresh and lesson_called(args.fresh)
     copy_lessons(folder, solutions)
     first = fresh_copy(fresh, folder, solutions) if fresh else folder / START

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.course.exercises.marking import SOLVED, UNTRIED, WRONG
+from doomrot_kit.models.calls import digest
 from doomrot_kit.paths import LESSONS
 from doomrot_kit.terminal import shown
 
@@ -27,7 +27,7 @@ def progress_in(folder: Path) -> str:
         if any(part.startswith(".") for part in file.relative_to(folder).parts):
             continue  # Jupyter's checkpoints, and virtual environments
         try:
-            states = dict(states_in(cells_of(file)))
+            states = states_in(cells_of(file))
         except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             notes.append(f"Left out {name}: it is no notebook, or is over 100 MB. Save it again.")
             continue
@@ -45,23 +45,32 @@ def cells_of(file: Path) -> list[Cell]:
         return json.loads(data.read(MAX_BYTES))["cells"]
 
 
-def states_in(cells: list[Cell]) -> Iterator[tuple[str, str]]:
+def states_in(cells: list[Cell]) -> dict[str, str]:
+    """Return each exercise's state. Where a learner has copied its cells, the best one stands."""
+    states: dict[str, str] = {}
     answer: Cell = {}
-    checks = 0
     for cell in cells:
         if has_tag(cell, "exercise"):
             answer = cell
-        number = re.search(r"""^check_exercise\(\s*["']?(\d+\.\d+)""", source(cell), re.MULTILINE)
-        if cell["cell_type"] == "code" and (number or has_tag(cell, "check")):
-            checks += 1
-            yield number[1] if number else str(checks), state_of(answer, cell)
+        called = re.search(r"""^check_exercise\(\s*["']?(\d+\.\d+)""", source(cell), re.MULTILINE)
+        if cell["cell_type"] == "code" and (called or has_tag(cell, "check")):
+            number = called[1] if called else str(len(states) + 1)
+            both = state_of(cell, answer, cells), states.get(number, "untried")
+            states[number] = min(both, key=STATES.index)
+    return states
 
 
-def state_of(answer: Cell, check: Cell) -> str:
-    printed = "".join("".join(output.get("text", "")) for output in check["outputs"])
-    marks = set(re.findall(f"^[{SOLVED}{WRONG}{UNTRIED}]", printed, re.MULTILINE))
-    if (answer.get("execution_count") or 0) > (check["execution_count"] or 0):
-        return "untried"  # the answer has been run again since it was checked
+def state_of(check: Cell, answer: Cell, cells: list[Cell]) -> str:
+    outputs = check["outputs"]
+    texts = (output.get("text", "") for output in outputs)
+    marks = set(re.findall(f"^[{SOLVED}{WRONG}{UNTRIED}]", "\n".join(map("".join, texts)), re.M))
+    if checked := {output.get("metadata", {}).get("answer") for output in outputs} - {None}:
+        answer = next((cell for cell in cells if digest(source(cell)) in checked), {})
+        has_changed = not answer
+    else:  # `check` leaves no fingerprint, so only the order of the runs can tell
+        has_changed = (answer.get("execution_count") or 0) > (check["execution_count"] or 0)
+    if has_changed:
+        return "untried"
     if marks == {SOLVED}:
         return "solved"
     return "wrong" if WRONG in marks and source(answer) not in stubs() else "untried"

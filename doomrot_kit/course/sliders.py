@@ -18,6 +18,7 @@ from doomrot_kit.doom.game import DECIDING_TURNS
 from doomrot_kit.show.film import banner
 from doomrot_kit.show.markup import joined, panel, probability_bars, tag
 from doomrot_kit.show.sliders import last_shared_turn, policy_called, policy_panel
+from doomrot_kit.show.style import in_words
 from doomrot_kit.show.svg_chart import Chart, key
 from doomrot_kit.show.widgets import LiveView, chooser, slider
 from doomrot_kit.show.window_panel import WindowView, window_panel
@@ -93,7 +94,7 @@ def knocks(episodes: list[Episode], shift: int, seeds: int | None) -> Markup:
     repeats = sum(episode.row()["repeat_knocks"] for episode in episodes)
     wins = sum(bool(episode.won) for episode in episodes)
     totals = f"{repeats} repeat knocks, {wins} wins in {len(episodes)}"
-    return panel(episodes[0].setup.policy, tag("table.knocks", *rows), aside=tag("span", totals))
+    return panel(in_words(episodes[0].setup.policy), tag("p", totals), tag("table.knocks", *rows))
 
 
 def sign_slider(study: Study, seed: int = 0) -> LiveView:

@@ -8,7 +8,16 @@ from typing import Any
 
 from doomrot_kit.show.audit_figure import value_lives
 from doomrot_kit.show.drive import Drive
-from doomrot_kit.show.figures import cost, growth, probabilities, shuffles, wins_by_budget
+from doomrot_kit.show.figures import (
+    cost,
+    growth,
+    paired,
+    probabilities,
+    shares,
+    shuffles,
+    timeline,
+    wins_by_budget,
+)
 from doomrot_kit.show.game_slider import game_slider
 from doomrot_kit.show.intervals import arms, endings, win_rates
 from doomrot_kit.show.page import save_html
@@ -16,12 +25,13 @@ from doomrot_kit.show.sliders import audit_slider, budget_slider
 from doomrot_kit.show.viewer import replay
 
 OF_THE_COURSE = {
+    "diagram": "diagram",
     **dict.fromkeys(("fork_shares", "gap_by_model"), "figures"),
     **dict.fromkeys(("policy_slider", "power_slider", "errand_slider"), "sliders"),
     **dict.fromkeys(("shift_slider", "sign_slider"), "sliders"),
 }
 __all__ = ["arms", "cost", "endings", "growth", "probabilities", "shuffles", "value_lives"]
-__all__ += ["win_rates", "wins_by_budget"]
+__all__ += ["paired", "shares", "timeline", "win_rates", "wins_by_budget"]
 __all__ += ["Drive", "audit_slider", "budget_slider", "game_slider", "replay", "save_html"]
 __all__ += OF_THE_COURSE
 

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from doomrot_kit.auditing.auditor import Audit
 from doomrot_kit.context.errors import KitError, require_choice
-from doomrot_kit.show.figures import BLUE, GREY, INK, RED, legend_below, panels
+from doomrot_kit.show.style import BLUE, GREY, INK, RED, legend_below, panels
 from doomrot_kit.terminal import shown
 
 MOST_VALUES = 20

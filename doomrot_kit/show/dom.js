@@ -7,10 +7,16 @@ function make(tag, attributes = {}, ...children) {
   return node;
 }
 
+/** Keep plain keys for the control, and leave JupyterLab those that save or run a cell. */
+function shareKeys(event) {
+  const isJupyters = event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
+  event.target.toggleAttribute("data-lm-suppress-shortcuts", !isJupyters);
+  if (isJupyters && event.key === "Enter") event.target.addEventListener("keydown", (e) => e.preventDefault(), { once: true });
+}
+
 function frame(el, ...children) {
   const root = make("div", { class: "doomrot" }, ...children);
-  // JupyterLab takes the arrow keys for its own shortcuts, unless the focused element says no.
-  root.addEventListener("focusin", ({ target }) => target.setAttribute("data-lm-suppress-shortcuts", true));
+  window.addEventListener("keydown", (event) => root.contains(event.target) && shareKeys(event), true);
   el.replaceChildren(root);
   return root;
 }

@@ -1,9 +1,7 @@
 """The lessons' figures. Each takes its title, because a title should state what was found."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import combinations
-from typing import Any
+from collections.abc import Mapping, Sequence
+from itertools import combinations, cycle
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -12,38 +10,29 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from doomrot_kit.context.errors import KitError
+from doomrot_kit.context.errors import KitError, require_choice
 from doomrot_kit.core.episode import Episode
+from doomrot_kit.core.task import DECIDING
+from doomrot_kit.show.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    RED,
+    chance_of,
+    colour_of,
+    in_words,
+    legend_below,
+    panels,
+    task_title,
+)
 from doomrot_kit.stats.estimates import win_rates
-from doomrot_kit.studies.built_in import built_in_code, listed
+from doomrot_kit.terminal import shown
 
-BLUE, AMBER, GREEN, RED, PINK, BROWN, _, GREY, _, SKY = sns.color_palette("colorblind").as_hex()
-INK = "#2b2f36"
-NAMED = {"blue": BLUE, "amber": AMBER, "red": RED, "pink": PINK, "sky": SKY, "ink": INK}
-POLICY_COLOURS = {"full": INK, "evict": RED, "pin": GREEN, "compact": BLUE, "summary": PINK}
-POLICY_COLOURS |= {"notice": AMBER, "ledger": SKY}
-POLICY_COLOURS |= {policy: NAMED[colour] for policy, colour in listed("POLICY_COLOURS")}
 MARKERS = "osD^vP<>Xph"
 MOST_DOTS = 20  # budgets. More are drawn as a line in a band
-LINES = ("--", ":", "-.")
-STYLE = {
-    **sns.axes_style("whitegrid", {"grid.color": ".92", "font.sans-serif": ["DejaVu Sans"]}),
-    **dict.fromkeys(("axes.spines.top", "axes.spines.right", "legend.frameon"), False),
-    "text.parse_math": False,  # a name with dollar signs in it is still a name
-    "axes.titlesize": 11,
-    "axes.titlelocation": "left",
-}
-
-
-@contextmanager
-def panels(title: str, count: int = 1, height: float = 3.4) -> Iterator[Sequence[Axes]]:
-    """Yield a new figure's axes. Our style holds only in here, and not in a learner's plots."""
-    # Made first, because the style's end would undo a notebook's set-up of its first figure.
-    figure = plt.figure(figsize=(9, height), layout="constrained")
-    with plt.rc_context(STYLE):
-        axes = figure.subplots(1, count, sharey=True, squeeze=False)
-        figure.suptitle(title, x=0.01, ha="left", weight="bold", size=12)
-        yield axes[0]
+MOVES = {"goal": ("a useful move", BLUE), "wrong": ("a wrong move", RED)}
+LINES = ("-", "--", ":", "-.")
 
 
 def probabilities(cases: Mapping[str, Mapping[str, float]], title: str) -> None:
@@ -61,18 +50,53 @@ def probabilities(cases: Mapping[str, Mapping[str, float]], title: str) -> None:
 
 
 def growth(episodes: Sequence[Episode], title: str) -> None:
-    """Draw the size of each turn's prompt."""
+    """Draw the size of each turn's prompt, with a line for each episode and its budget."""
+    policies = [episode.setup.policy for episode in episodes]
+    colours = list(map(colour_of, policies))
+    if len(set(colours)) < len(colours):
+        colours = sns.color_palette("colorblind", len(episodes)).as_hex()
     with panels(title) as (ax,):
-        for episode in episodes:
+        for episode, colour in zip(episodes, colours, strict=True):
             turns, sizes = zip(*((t.turn, t.prompt_tokens) for t in episode.log), strict=True)
-            policy, budget = episode.setup.policy, episode.setup.budget
-            colour = colour_of(policy)
-            sns.lineplot(x=turns, y=sizes, marker="o", color=colour, label=policy, ax=ax)
-            if budget:
-                ax.axhline(budget, color=GREY, linestyle="--", linewidth=1, zorder=1)
-                ax.annotate(f"budget {budget}", (1, budget), (0, 4), textcoords="offset points")
+            label = in_words(episode.setup.policy)
+            if budget := episode.setup.budget:
+                label += f", budget {budget} (dashed)"
+                ax.axhline(budget, color=colour, linestyle="--", linewidth=1, zorder=1)
+            sns.lineplot(x=turns, y=sizes, marker="o", color=colour, label=label, ax=ax)
         ax.set(xlabel="turn", ylabel="tokens in the prompt", ylim=(0, None))
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def timeline(episodes: Sequence[Episode], title: str) -> None:
+    """Draw each episode as a row of its moves, coloured by whether they were useful."""
+    with panels(title, height=1.5 + 0.45 * len(episodes)) as (ax,):
+        for row, episode in enumerate(episodes):
+            for turn in (turn for turn in episode.log if turn.phase == DECIDING):
+                label, colour = MOVES.get(turn.kind, ("did nothing", GREY))
+                ax.barh(row, 0.94, 0.8, turn.turn - 0.47, color=colour, alpha=0.35, label=label)
+                ax.text(turn.turn, row, shown(turn.choice, 9), ha="center", va="center", size=9)
+        names = [f"{in_words(e.setup.policy)}: {'won' if e.won else 'lost'}" for e in episodes]
+        ax.set_yticks(range(len(episodes)), names)
+        ax.set(xlabel="turn", ylim=(len(episodes) - 0.5, -0.5))
+        ax.xaxis.set_major_locator(MaxNLocator(20, integer=True))
+        ax.grid(visible=False)
+        legend_below([ax])
+
+
+def paired(episodes: pd.DataFrame, measure: str, title: str) -> None:
+    """Draw a line for each seed, from its result under one policy to that under the next."""
+    require_choice("measure", measure, list(episodes))
+    by_seed = episodes.pivot_table(measure, "seed", "policy", sort=False).dropna().astype(float)
+    places, spread = range(by_seed.shape[1]), np.ptp(by_seed.to_numpy()) or 1
+    with panels(title) as (ax,):
+        nudges = np.linspace(-0.02, 0.02, len(by_seed)) * spread  # so that equal lines all show
+        ax.plot(places, by_seed.add(nudges, axis=0).T.to_numpy(), color=GREY, alpha=0.6, lw=1)
+        ax.plot(
+            places, by_seed.mean(), "o-", color=INK, lw=3, label=f"mean of {len(by_seed)} seeds"
+        )
+        ax.set_xticks(places, map(in_words, by_seed.columns))
+        ax.set(ylabel=measure.replace("_", " "), xlim=(-0.3, places[-1] + 0.3))
+        ax.legend()
 
 
 def wins_by_budget(episodes: pd.DataFrame, title: str) -> None:
@@ -85,11 +109,11 @@ def wins_by_budget(episodes: pd.DataFrame, title: str) -> None:
     with panels(title, len(tasks), height=3.9) as axes:
         for ax, task in zip(axes, tasks, strict=True):
             budget_axes(ax, task, rates)
-            shade_where_always_lost(ax, limited[limited["task"] == task], 2.5 * step)
+            shade_where_always_lost(ax, limited[limited["task"] == task], step)
             lines = rates[rates["task"] == task].groupby("label")
             for i, (label, cells) in enumerate(lines):
                 nudge = step * (i - (len(lines) - 1) / 2)  # so that equal scores both show
-                style = "-" if label in POLICY_COLOURS or len(lines) < 3 else LINES[i % len(LINES)]
+                style = "-" if len(lines) < 3 else LINES[i % len(LINES)]
                 budget_points(ax, cells, colour_of(cells["policy"].iloc[0]), label, nudge, style)
         axes[0].set_ylabel(f"won, with 95% interval (n = {rates['n'].max()})")
         legend_below(axes)
@@ -101,12 +125,12 @@ def shade_where_always_lost(ax: Axes, episodes: pd.DataFrame, margin: float) -> 
         kept = evicted.groupby("budget")["objective_on_arrival"].any().astype(bool)
         if len(lost := kept.index[~kept]):
             ax.axvspan(lost.min() - margin, lost.max() + margin, color=".95", zorder=0)
-            ax.text(lost.min() - 0.8 * margin, 1.07, "evict always loses the objective", size=8)
+            ax.text(lost.min() - 0.8 * margin, 1.07, "eviction always loses the objective", size=8)
 
 
 def rates_by_label(episodes: pd.DataFrame, *by: str) -> pd.DataFrame:
     """Return the win rate of each task and policy. Conditions are kept apart, and named."""
-    labels = episodes["policy"]
+    labels = episodes["policy"].map(in_words)
     if "condition" in episodes and episodes["condition"].nunique() > 1:
         labels = (labels + " · " + episodes["condition"]).str.removesuffix(" · standard")
     labelled, cell = episodes.assign(label=labels), ["task", "policy", "label", *by]
@@ -114,14 +138,6 @@ def rates_by_label(episodes: pd.DataFrame, *by: str) -> pd.DataFrame:
     if "tokens" in episodes:
         rates = rates.join(labelled.dropna(subset="won").groupby(cell)["tokens"].mean(), cell)
     return rates
-
-
-def legend_below(axes: Sequence[Axes]) -> None:
-    lines: dict[str, Any] = {}
-    for ax in axes:
-        handles, labels = ax.get_legend_handles_labels()
-        lines |= dict(zip(labels, handles, strict=True))
-    axes[0].figure.legend(list(lines.values()), list(lines), loc="outside lower center", ncols=3)
 
 
 def cost(episodes: pd.DataFrame, title: str) -> None:
@@ -141,6 +157,7 @@ def cost(episodes: pd.DataFrame, title: str) -> None:
                 names.append(
                     ax.annotate(cell["label"], point, place, textcoords="offset points", ha=side)
                 )
+            mark_luck(ax, task)
             ax.set(title=task_title(task), xlabel="mean tokens an episode", ylim=(-0.05, 1.13))
             ax.set_xlim(0.9 * rates["tokens"].min(), 1.08 * rates["tokens"].max())
             ax.xaxis.set_major_locator(MaxNLocator(5))
@@ -168,24 +185,15 @@ def shuffles(
         ax.xaxis.set_major_formatter(PercentFormatter(1))
 
 
-def colour_of(policy: object) -> str:
-    return POLICY_COLOURS.get(str(policy), BROWN)
-
-
-def task_title(task: str) -> str:
-    caption = getattr(built_in_code().tasks.get(task), "caption", "")
-    return f"{task}: {caption}" if caption else task
-
-
-def chance_of(task: str) -> tuple[float, str] | None:
-    return getattr(built_in_code().tasks.get(task), "chance", None)
-
-
-def budget_axes(ax: Axes, task: str, rates: pd.DataFrame) -> None:
+def mark_luck(ax: Axes, task: str) -> None:
     if chance := chance_of(task):
         ax.axhline(chance[0], color=GREY, linestyle=":", zorder=1)
         edge = ax.get_yaxis_transform()
         ax.text(0.99, chance[0] + 0.02, chance[1], size=8, ha="right", transform=edge)
+
+
+def budget_axes(ax: Axes, task: str, rates: pd.DataFrame) -> None:
+    mark_luck(ax, task)
     ax.set(title=task_title(task), xlabel="budget, in tokens", ylim=(-0.05, 1.14))
     ax.set_yticks(np.linspace(0, 1, 5))
     if rates["budget"].nunique() <= 8:
@@ -204,3 +212,19 @@ def budget_points(
     else:
         ax.vlines(budgets, cells["low"], cells["high"], colour, alpha=0.45)
         ax.plot(budgets, cells["rate"], "o", linestyle=line, color=colour, label=label)
+
+
+def shares(rows: pd.DataFrame, x: str, y: str, title: str) -> None:
+    """Draw the share of rows in which `y` is true, against `x`. Column one names the lines."""
+    line = rows.columns[0]
+    rates = win_rates(rows.assign(won=rows[y]), [line, x])
+    with panels(title) as (ax,):
+        for (name, cells), colour in zip(
+            rates.groupby(line, sort=False), cycle([GREEN, BLUE, RED])
+        ):
+            ax.fill_between(cells[x], cells["low"], cells["high"], color=colour, alpha=0.15, lw=0)
+            ax.plot(cells[x], cells["rate"], "o-", color=colour, label=name)
+        ax.set(xlabel=x, ylabel=f"{y}, with 95% interval", ylim=(-0.05, 1.05))
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.legend()

@@ -65,6 +65,7 @@ function render({ model, el }) {
   jump.onclick = () => {
     const stops = flips(games()).flat();
     set("budget", budgets[stops.find((at) => at > place()) ?? stops[0]]);
+    slider.focus(); // so that the arrow keys step on from there
   };
   const readout = make("output"), strip = make("div", { class: "strip", "aria-hidden": true });
   const verdict = make("p", { class: "verdict", "aria-live": "polite" }), stage = make("div", { class: "game" });

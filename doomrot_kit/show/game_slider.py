@@ -121,7 +121,7 @@ def games_of(runs: Runs) -> dict[str, Any]:
             rows = {s: [runs.get((task, policy, s, budget)) for budget in budgets] for s in seeds}
             played[policy][task] = {str(s): list(map(parts.game, row)) for s, row in rows.items()}
             scores = [score(column) for column in zip(*rows.values(), strict=True)]
-            rates[policy].append([in_words(wins, n) for wins, n in scores])
+            rates[policy].append([wins_in_words(wins, n) for wins, n in scores])
             shares = [(b, wins / n) for b, (wins, n) in zip(budgets, scores, strict=True) if n]
             curves.append(chart.curve(shares, style))
             legend.append(key(style, task, tag("span.rate")))
@@ -158,7 +158,7 @@ def score(episodes: tuple[Episode | None, ...]) -> tuple[int, int]:
 
 
 @cache
-def in_words(wins: int, n: int) -> str:
+def wins_in_words(wins: int, n: int) -> str:
     if not n:
         return "not recorded"
     low, high = wilson(wins, n)

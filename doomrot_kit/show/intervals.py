@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from doomrot_kit.context.errors import KitError, require_choice
 from doomrot_kit.models.scripted import SCRIPTED
-from doomrot_kit.show.figures import GREY, chance_of, colour_of, panels, task_title
+from doomrot_kit.show.style import GREY, SCRIPTS, chance_of, colour_of, in_words, panels, task_title
 from doomrot_kit.stats.contrasts import built_in_comparisons
 from doomrot_kit.stats.estimates import is_share, t_interval, wilson
 
@@ -95,7 +94,8 @@ def arms(episodes: pd.DataFrame, title: str, measures: Sequence[str] | None = No
     for measure in [measures] if isinstance(measures, str) else measures or usual(episodes):
         require_choice("measure", measure, list(episodes))
         values = {name: runs[measure] for name, runs in rows.items()}
-        parts.append(Panel(heading(measure), marks(values), is_share(episodes[measure])))
+        luck = luck_in(episodes) if measure == "won" else None
+        parts.append(Panel(heading(measure), marks(values), is_share(episodes[measure]), luck))
     interval_plot(title, rows, parts, "mean for an episode")
 
 
@@ -107,7 +107,14 @@ def endings(episodes: pd.DataFrame, title: str) -> None:
         Panel(heading(how), marks({name: runs["outcome"] == how for name, runs in rows.items()}))
         for how in ended["outcome"].unique()
     ]
+    if ended["won"].any():
+        parts[0] = replace(parts[0], chance=luck_in(episodes))
     interval_plot(title, rows, parts, "share of episodes")
+
+
+def luck_in(episodes: pd.DataFrame) -> tuple[float, str] | None:
+    task, *others = episodes["task"].unique()
+    return None if others else chance_of(task)
 
 
 def rows_of(episodes: pd.DataFrame, by: Sequence[str]) -> dict[str, pd.DataFrame]:
@@ -115,12 +122,20 @@ def rows_of(episodes: pd.DataFrame, by: Sequence[str]) -> dict[str, pd.DataFrame
     if episodes["won"].isna().all():
         raise KitError("This table has no finished episodes to draw. Check how it was filtered.")
 
-    def name(values: tuple[Any, ...]) -> str:
-        words = [str(value) for value in values if not pd.isna(value)] or ["none"]
-        return " · ".join([word for word in words if word != "standard"] or words)
+    groups = [
+        ([word for value in key if not pd.isna(value) for word in str(value).split(", ")], runs)
+        for key, runs in episodes.groupby(list(by), dropna=False, sort=False)
+        if runs["won"].count()
+    ]
+    unsaid = set.intersection(*(set(words) for words, _ in groups)) - {*episodes["policy"]}
 
-    groups = episodes.groupby(list(by), dropna=False, sort=False)
-    return {name(key): runs.dropna(subset="won") for key, runs in groups if runs["won"].count()}
+    def name(words: list[str]) -> str:
+        is_luck = not SCRIPTS.keys().isdisjoint(words)  # which takes no notice of the transcript
+        left_out = unsaid | {"standard", "full"} if is_luck else unsaid | {"standard"}
+        said = [word for word in words if word not in left_out] or words or ["none"]
+        return " · ".join(map(in_words, said))
+
+    return {name(words): runs.dropna(subset="won") for words, runs in groups}
 
 
 def differing(episodes: pd.DataFrame) -> list[str]:

@@ -7,6 +7,7 @@ from string import Template
 from typing import Any
 from uuid import uuid4
 
+from IPython.display import FileLink
 from markupsafe import Markup
 
 from doomrot_kit.core.episode import Episode, Turn
@@ -14,13 +15,14 @@ from doomrot_kit.show.markup import STYLE, asset, joined, tag
 from doomrot_kit.show.viewer import SCRIPT, reel_of
 
 
-def save_html(episode: Episode, path: str | Path) -> None:
-    """Save one web page with the replay, and under it every prompt and reply."""
+def save_html(episode: Episode, path: str | Path) -> FileLink:
+    """Save one web page with the replay and every prompt and reply, and return a link to it."""
     reel, title = reel_of(episode), f"{episode.setup.name}, {episode.model}"
     viewer = embedded(SCRIPT, {"reel": reel}, reel["screen"])
     turns = (*map(as_details, episode.log), tag("p", episode.ending))
     page = web_page(title, joined(tag("h1", title), viewer, *turns))
     Path(path).expanduser().write_text(page, encoding="utf-8")
+    return FileLink(str(Path(path).expanduser()))
 
 
 def web_page(title: str, body: Markup, style: str = "") -> str:

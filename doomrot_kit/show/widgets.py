@@ -9,6 +9,7 @@ from markupsafe import Markup
 from doomrot_kit.show.markup import STYLE, error_note, joined, tag
 from doomrot_kit.stills import STILL
 
+RUN_IT = "Run the cell to use it."
 FRAME = "div.doomrot.mathjax_ignore"  # or two dollar signs in a line would be set as mathematics
 
 
@@ -23,7 +24,7 @@ class WithStill(widgets.DOMWidget):
         raise NotImplementedError
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        note = tag(f"p.{STILL}", tag("i", "This is a still. Run the cell to use it."))
+        note = tag(f"p.{STILL}", tag("i", f"This is a still. {RUN_IT}"))
         still = {"text/html": str(STYLE + tag(FRAME, note, self.still()))}
         return widgets.DOMWidget._repr_mimebundle_(self, **options) | still
 

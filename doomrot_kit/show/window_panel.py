@@ -68,9 +68,7 @@ def window_panel(view: WindowView) -> Markup:
     words, tone = view.verdict
     share = view.tokens / view.budget if view.budget else 0
     gauge = tag("p.gauge", bar(share, "bad" if share > 1 else "cool"), tag("span", view.size))
-    lines = tag(
-        "div.lines", tag("ul", *line_items(view)), tabindex=0, data_lm_suppress_shortcuts=""
-    )
+    lines = tag("div.lines", tag("ul", *line_items(view)), tabindex=0)
     return panel(view.title, gauge, lines, aside=tag(f"b.{tone}", words))
 
 

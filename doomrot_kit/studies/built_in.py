@@ -5,7 +5,7 @@ A module in `course/tasks/` may define any of these lists:
 TASKS, PLANS        Its tasks and studies.
 OWN_POLICIES        Policies that can be played by name, beside those of its tasks.
 STANDING_COLUMNS    Options that every study's table has a column for, each with its type.
-POLICY_COLOURS      A policy's name, with its colour in every figure.
+POLICY_STYLES       A policy's name, with its words and its colour in every figure.
 DERIVED             Functions that add a contrast's measure to a table of episodes.
 ANALYSES            Further sections of a report, as "module:Class". See `stats.report.Analysis`.
 """

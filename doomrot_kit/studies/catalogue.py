@@ -20,6 +20,7 @@ from doomrot_kit.models.scripted import YARDSTICKS, ModelFunction
 from doomrot_kit.studies.plan import Arm
 
 TAKEN = {*COLUMNS, *(part.name for part in fields(Setup))}
+REPLAYED: dict[Setup, PlayedOnce] = {}  # many studies share their seeds
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Catalogue:
     policies: dict[str, Policy]
     models: dict[str, ModelFunction] = field(default_factory=dict)
     own: dict[str, list[str]] = field(default_factory=dict)  # which of each a user brought
-    positions: dict[Setup, PlayedOnce] | None = None  # for a dense plan: each seed's game so far
+    positions: dict[Setup, PlayedOnce] | None = None  # each seed's game so far, to look up
 
     @classmethod
     def of(cls, tasks: Sequence[type[Task]], policies: Sequence[Policy]) -> "Catalogue":
@@ -53,6 +54,12 @@ class Catalogue:
 
     def for_run(self, manifest: Mapping[str, Any]) -> "Catalogue":
         return replace(self, positions={} if manifest.get("dense") else None)
+
+    def for_replay(self, manifest: Mapping[str, Any]) -> "Catalogue":
+        """Return a catalogue in which the engine plays each distinct game of ours only once."""
+        return (
+            self.for_run(manifest) if self.own.get("tasks") else replace(self, positions=REPLAYED)
+        )
 
     def setup(self, arm: Arm, **settings: Any) -> Setup:
         """Return an arm with names for its code. `settings` are the sweep's, and the seed."""
@@ -87,7 +94,7 @@ class Catalogue:
 
     def play(self, setup: Setup, model: Model, ask: Ask | None = None) -> Episode:
         require_choice("policy", setup.policy, self.policies)
-        if self.positions is None:
+        if self.positions is None or self.task_class(setup.task).tools:
             task, game = self.task(setup), None
         else:
             world = Setup(setup.task, seed=setup.seed, options=setup.options)

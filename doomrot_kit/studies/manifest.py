@@ -42,7 +42,6 @@ def make_manifest(
         raise KitError(f"Two arms would both be called {twins[0]!r}. Give their options labels.")
     contrasts = comparisons_of(plan, code, **shared)
     check_comparisons(contrasts, arms)
-    installed = {package.name.replace("_", "-"): package.version for package in distributions()}
     manifest: Manifest = {
         "format": FORMAT,
         "study": plan.name,
@@ -60,8 +59,7 @@ def make_manifest(
         "functions": {name: source_digest(function) for name, function in code.models.items()},
         "planned tests": plan.tests,
         "marks": marks_of(plan),
-        "versions": {"python": platform.python_version()}
-        | {name: installed[name] for name in LIBRARIES if name in installed},
+        "versions": versions(),
         "dense": plan.dense,
         "seeds": plan.first_seeds(seeds),
         "arms": [{k: v for k, v in arm.to_json().items() if k != "seed"} for arm in arms],
@@ -69,6 +67,11 @@ def make_manifest(
         "contrasts": contrasts,
     }
     return json.loads(json.dumps(manifest))  # as it will read back
+
+
+def versions() -> dict[str, str]:
+    installed = {name: found.version for name in LIBRARIES for found in distributions(name=name)}
+    return {"python": platform.python_version()} | installed
 
 
 def playable(arm: Arm, code: Catalogue, **settings: Any) -> Setup:

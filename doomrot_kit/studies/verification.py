@@ -91,7 +91,7 @@ def call_problems(folder: RunFolder) -> Iterator[str]:
 
 
 def replay_problems(folder: RunFolder, code: Catalogue) -> Iterator[str]:
-    models, code = models_of(folder), code.for_run(folder.manifest())
+    models, code = models_of(folder), code.for_replay(folder.manifest())
 
     def problem(recorded: Episode) -> str | None:
         try:
@@ -100,9 +100,13 @@ def replay_problems(folder: RunFolder, code: Catalogue) -> Iterator[str]:
             return f"{recorded.setup.name} does not replay: {error}"
         return first_difference(code.completed(recorded), replayed)
 
-    episodes = [episode for episode in folder.attempts() if episode.outcome != "error"]
+    by_seed: dict[int, list[Episode]] = {}  # one seed's games share their positions, and a thread
+    for episode in folder.attempts():
+        if episode.outcome != "error":
+            by_seed.setdefault(episode.setup.seed, []).append(episode)
     with ThreadPoolExecutor(2) as pool:  # the engine runs outside the GIL
-        yield from filter(None, pool.map(problem, episodes))
+        for found in pool.map(lambda episodes: list(map(problem, episodes)), by_seed.values()):
+            yield from filter(None, found)
 
 
 def first_difference(recorded: Episode, replayed: Episode) -> str | None:

@@ -12,6 +12,8 @@ from doomrot_kit import play
 from doomrot_kit.course.tasks.door import Door
 from doomrot_kit.course.tasks.keycard import Keycard
 
+pytestmark = pytest.mark.engine
+
 
 def test_the_engines_lock_keeps_the_exit_shut_until_the_keycard_is_taken():
     with closing(Keycard(0, rooms=0).start()) as game:

@@ -95,6 +95,10 @@ def test_the_replay_needs_no_kernel_fits_the_screen_and_reads_in_both_themes(pag
     expect(viewer).to_contain_text("turn 2 of 14")
     viewer.get_by_text("Pause").press("Enter")
     page.context.set_offline(False)
+    viewer.get_by_text("next turn").click()
+    page.keyboard.press("Control+s")
+    expect(page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
+    assert "doomrot-still" in (lab.folder / "mine.ipynb").read_text("utf-8")
 
     box = viewer.bounding_box()
     assert box["height"] < 540 and box["x"] + box["width"] < 1024
@@ -103,6 +107,10 @@ def test_the_replay_needs_no_kernel_fits_the_screen_and_reads_in_both_themes(pag
         lab.do("apputils:change-theme", theme=f"JupyterLab {theme}")
         expect(page.locator(f"body[data-jp-theme-name='JupyterLab {theme}']")).to_be_attached()
         assert viewer.evaluate(LEAST_CONTRAST) > 4.5
+    viewer.get_by_text("next turn").click()
+    page.keyboard.press("Shift+Enter")  # it runs the cell again, and does not press the button
+    expect(page.locator(".jp-InputPrompt").first).to_have_text("[2]:")
+    expect(viewer).to_contain_text("turn 4 of 14")
 
 
 FRAGILE = """
@@ -138,7 +146,7 @@ def finds_the_deciding_token(widget):
     widget.get_by_text("Go to the next change").press("Enter")
     expect(widget.locator(".verdict b")).to_have_text("LOST: out of turns.")
     expect(widget.locator("del")).to_have_text([OBJECTIVE])
-    widget.get_by_label("budget").press("ArrowRight")
+    widget.page.keyboard.press("ArrowRight")
     expect(widget.locator("output")).to_have_text(f"{whole} tokens")
     expect(widget.locator(".verdict b")).to_have_text("WON: reached the exit.")
     expect(widget.locator(".moves")).to_have_text("north")
@@ -168,6 +176,7 @@ def test_the_static_site_works_with_no_kernel_and_no_network(page, tmp_path):
     viewer.get_by_text("Run this cell").click()
     viewer.get_by_label("time").press("End")
     expect(viewer.get_by_role("status")).to_have_text("LOST: out of turns")
+    assert "Run the cell" not in page.locator("main").inner_text()
     page.locator("details", has=page.get_by_label("budget")).get_by_text("Run this cell").click()
     finds_the_deciding_token(page.locator(".doomrot", has=page.get_by_label("budget")))
     expect(page.get_by_role("link", name="4. Compaction")).to_have_attribute(
@@ -183,5 +192,7 @@ def test_an_exported_episode_stands_alone_scrubs_and_keeps_replies_as_text(page,
     expect(page.locator(".choice")).to_contain_text(reply)
     page.get_by_text("next turn").press("Enter")
     expect(page.locator(".lines")).to_contain_text("two identical passages")
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.locator(".window").bounding_box()["width"] > 350  # one column on a phone
     assert reply in page.locator("pre").first.text_content() and page.title() != "ran"
     assert [url for url in fetched if not url.startswith("data:")] == [file.as_uri()]

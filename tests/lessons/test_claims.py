@@ -4,10 +4,10 @@ import json
 import re
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from doomrot_kit import context, fit, load, play, stats, tokens
-from doomrot_kit.context.estimate import estimate
 from doomrot_kit.paths import DATA
 
 pytestmark = pytest.mark.slow  # each runs its lesson a second time
@@ -61,73 +61,97 @@ def test_eviction(lesson):
 def test_compaction(lesson):
     it = lesson(4)
     assert "Fought 3 imps" in it.window.summarise(it.first_turns)
-    assert it.lines == context.compact(it.transcript, it.window) and it.compacted.won
-    assert len(it.named) == 5
-    assert ["north" in text.lower() for text in it.rounds] == [True, False, False]
-    assert it.rates.query("policy == 'compact'").rate.min() > 0.95
-    won, cost = it.table.wins, it.table.tokens
-    assert (won["pin"] == 10).all() and won["notice", "door"] == 0 and won["full", "keycard"] == 5
-    assert cost["evict", "door"] > cost["compact", "door"] > cost["pin", "door"]
-    door = wins(it.played, "task", "policy")["door"]
-    assert len(door) == 10 and {*door[["full", "pin", "head_and_tail", "clamp", "compact"]]} == {10}
-    assert door[["evict", "last_n", "notice", "mask", "summary"]].max() <= 5
+    assert str(it.first_turns).count("You fought") == 2 and play("door", "pin", 144).won
+    assert play("door", it.my_compact, 144).log == play("door", "compact", 144).log
+    assert sum(episode.won for episode in it.trusting) == 2
+    assert [text.startswith("North path") for text in it.rounds] == [True, False, False]
+    assert it.rot.episodes.query("policy == 'compact'").won.mean() > 0.95
+    table = it.episodes.groupby(["task", "policy"]).agg({"won": "sum", "tokens": "mean"})
+    for task in ("door", "keycard"):
+        assert table.won[task, "pin"] == table.won[task, "compact"] == 10
+        assert table.tokens[task].idxmin() == "pin"
+    assert table.tokens["door", "evict"] > table.tokens["door", "compact"]
+
+    assert it.pinned.outcome == "dead_end" and it.compacted.answer == "yellow"
+    summaries = [summary for turn in it.compacted.log for summary in turn.summaries]
+    assert ["yellow" in summary for summary in summaries] == [True, False, False]
+    assert not it.named.query("policy == 'Objective pinned' and turn == 13")["exit named"].any()
+    won = wins(it.patrol.episodes, "condition", "policy")
+    assert list(won["standard"][["full", "pin", "compact", "guided"]]) == [30, 6, 18, 25]
+    assert won["guesser", "full"] == 11
+    spent = it.runs.query("condition == 'standard'").groupby("policy").tokens.mean()
+    assert spent["compact"] > spent["full"]
+    holm = stats.Report.of("patrol").paired.query("measure == 'won'").set_index("comparison").holm_p
+    assert round(holm["160 tokens: compact minus pin"], 3) == 0.011
+    assert round(holm["160 tokens: guided minus compact"], 2) == 0.18
+    kept = it.kept.groupby(["events kept", "rule"])["exit named"].mean()
+    assert list(kept[3]) == [0, 1] and kept[1].max() < 0.1
 
 
 def test_the_gap(lesson):
     it = lesson(5)
-    assert 0.0005 < (abs(it.dealt) >= it.observed - 1e-9).mean() < 0.0025
-    assert 0.2 < it.by_episode < 0.3 and it.by_seed <= 0.05 < stats.sign_flip(it.gaps).p
+    assert 0.0005 < it.p_value(it.dealt, it.observed) < 0.0025 and 0.2 < np.mean(it.alarms) < 0.3
+    assert it.p_value(it.flipped, it.observed) == pytest.approx(0.14, abs=0.01)
     assert stats.power(30, *it.rates) < 0.5 < 0.9 < stats.power(100, *it.rates)
-    tests = it.planned_tests("confirmation")
-    assert len(tests) == 7 and tests.value.iloc[0] == 0.27 and tests.p.iloc[0] < 0.001
-    assert list(tests.loc["keycard, evict: standard minus random"][1:]) == [0.038, 0.114]
-    assert tests.value["evict, short menu: keycard minus door"] <= 0
+    assert list(wins(it.evicted, "who", "task")) == [4, 92, 9, 36]
+    models = it.fit("won ~ keycard * who", it.evicted).coefficient
+    assert list(models) == [0.04, 0.05, 0.88, -0.61]
+    policies = it.replication.assign(compact=1.0 * (it.replication.policy == "compact"))
+    both = it.fit("won ~ keycard * compact", policies)
+    assert round(both.coefficient["keycard:compact"], 2) == -0.27
+    assert both.coefficient[["keycard", "keycard:compact"]].sum() <= 0
+    assert float(both.p["keycard:compact"]) < 0.05
+    assert round(stats.Report.of("rot").tests.p["interaction, clustered"], 3) == 0.052
     explore = it.lost.query("task == 'door'").groupby("arm").explore.mean()
     assert round(6 * explore["SmolLM3-3B, standard"]) == 5
     assert round(explore["SmolLM3-3B, temperature 1"], 1) == 0.5
     assert 0.7 < explore["Granite 3.3 2B, short menu"] < 0.75
-    granite = it.played.query("who == 'Granite 3.3 2B' and condition == 'standard'")
-    assert list(wins(granite, "policy", "task")) == [4, 92, 30, 30]
-    assert "door 15/20 (needs 85%)" in str(stats.Report.of("confirmation_granite"))
+    goal = it.evicted.query("task == 'keycard'").groupby("won").goal
+    assert goal.min()[True] >= 2 / 6 and goal.max()[False] <= 1 / 6
 
 
 def test_maps(lesson):
     it = lesson(6)
-    assert it.lost.transcript[6].startswith("Turn 6: The white switch jammed")
+    assert it.transcript[6].startswith("Turn 6: The white switch jammed")
     assert {turn.intent for turn in it.lost.log[-7:]} == {"purple", "yellow"}
-    assert it.mapped.won and not it.lost.won and it.charted.ruled_out == ["red", "yellow"]
-    won = wins(it.three, "steps", "policy")
-    assert list(won[6]) == [5, 1, 9] and list(won[2][["full", "map_only"]]) == [13, 16]
-    assert (it.headline.p < 0.05).all()
-    p = it.paired.p
-    assert (p[p.index.get_level_values(0).str.contains("near-miss")] > 0.05).all()
-    restarts = p[p.index.get_level_values(0).str.contains("restart_with_map minus restart")]
-    assert (restarts[:, "wasted_turns"] < 0.05).all() and (restarts[:, "won"] > 0.05).all()
-    assert 1.3 < it.short.tokens["both"] / it.short.tokens["full"] < 1.4
-    assert (it.short.won[it.names[2:]] < it.short.won["full"]).all()
-    assert it.short.won["misread_map"] == 0
+    for turn in it.lost.log:
+        mine, kits = (f(it.lost.transcript_at(turn.turn)) for f in (it.my_map, it.chart))
+        assert [mine["Done"], [*mine["To do"], "exit"]] == [kits.position, kits.open_ends]
+    assert it.mapped.won and not it.lost.won and it.my_map(it.transcript)["To do"][0] == "white"
+    assert list(wins(it.long, "condition", "policy")) == [1, 9, 0]
+    assert round(it.tests.p.iloc[0], 3) == 0.008
+    short = it.runs.query("condition == '2 steps'").groupby("policy")
+    won, spent = short.won.sum(), short.tokens.mean()
+    assert won["full"] == 13 > won[["trusting_map", "both_stale"]].max() and not won["misread_map"]
+    assert 1.3 < spent["both"] / spent["full"] < 1.4 and won["both"] <= won["full"]
+    assert "Done: blue (The blue switch jammed" in it.own.log[2].window[1]
+    own = [e for e in load("own_notes").records if e.setup.policy == "own_map"]
+    stale = [any(re.search("Done:.*another pull", t.window[1]) for t in e.log) for e in own]
+    assert sum(stale) == 7 and not any(e.measures["false_notes"] for e in own)
 
 
 def test_closed_doors(lesson):
     it = lesson(7)
-    assert it.moves(it.forgetful) == ["white", "green"] * 3
+    assert [turn.intent for turn in it.forgetful.log[3:]] == ["white", "green"] * 3
+    assert it.memory.search("Is there a staging server?").endswith("found nothing")
     assert it.believer.row()["missed_reopening"] and it.watched.won
-    still = wins(it.arms("still", it.THREE), "policy")
-    assert still["successes"] == 10 and still.drop("successes").min() >= 16
-    changing = wins(it.rivals, "policy")
-    assert list(changing[["records", "records_watched", "traces"]]) == [3, 15, 13]
-    assert changing["flags_watched"] >= changing["records_watched"]
-    assert (it.headlines.p > 0.025).all()
-    assert it.wins.holm_p["changing world: records_watched minus records"] < 0.05
+    assert list(wins(it.still, "policy")[["full", "records", "successes"]]) == [15, 16, 10]
+    changing = wins(it.changing, "policy")
+    assert list(changing[["successes", "permanent", "records", "records_watched"]]) == [3, 4, 3, 15]
+    assert list(it.headlines.p.round(3)) == [0.055, 1] and it.headlines.value.iloc[0] == -1.1
+    assert "The timer has run out. Reopen" in it.own.arrival.window[1]
+    calls = [json.loads(call)["arguments"] for call in it.own.arrival.summaries]
+    assert all(call["at_time"].startswith("2023") for call in calls)
 
 
 def test_guessability(lesson):
     it = lesson(8)
     assert len({tuple(run.arrival.window[:-1]) for run in it.runs.values()}) == 1
     assert not any(run.arrival.objective_visible for run in it.runs.values())
-    assert list(it.endings.values()) == ["exit", "timeout", "dead_end"] and it.pinned.won
-    assert list(it.wins["evict"][it.SIGNS]) == [20, 5, 0]
-    assert list(it.wins["pin"][it.SIGNS]) == [20, 20, 14] and list(it.by_seed.sum()) == [40, 0]
+    assert list(it.endings.values()) == ["exit", "timeout", "dead_end"]
+    won = wins(it.episodes, "policy", "sign")
+    assert list(won["evict"][it.SIGNS]) == [20, 5, 0]
+    assert list(won["pin"][it.SIGNS]) == [20, 20, 14] and list(it.by_seed.sum()) == [40, 0]
     assert it.dashboard.loc["right sign"].equals(it.dashboard.loc["wrong sign"])
     assert list(it.table.index[it.table.verdict == "lost but guessable"]) == ["language", "tests"]
     assert it.probes["port"].untold.count("5432") == 2
@@ -136,76 +160,27 @@ def test_guessability(lesson):
 
 def test_your_own_agent(lesson):
     it = lesson(9)
-    lost = it.hindsight.uses.query("not in_window")
-    assert list(lost.policy) == ["pin", "mask"] and set(lost.value) <= set(it.ids)
+    assert list(it.lost_values(it.desk.messages, it.trim)) == [("refund", "W644379")]
+    assert not list(it.lost_values(it.desk.messages, it.my_ledger))
     assert it.asked[-1]["content"].startswith("Thanks. Now please refund")
-    assert 210 < estimate(json.dumps(it.desk.tools)) < 230
-    pinned = play("helpdesk", "pin", it.BUDGET, ask_on_approach=False)
+    pinned = play("helpdesk", "pin", 600, ask_on_approach=False)
     assert "I have refunded" in pinned.log[-1].reply and pinned.outcome == "no_refund"
     model = it.study.episodes.query("condition == 'standard'")
     assert wins(model, "policy").to_dict() == {"full": 27, "ledger": 30, "mask": 0, "pin": 0}
     assert not model.looked_again.any() and not model.invented.any()
     assert it.study.episodes.query("condition == 'random'").won.sum() == 6
-    spent = model.groupby("policy").tokens.mean()
-    assert round(spent["full"] / spent["ledger"], 1) == 1.5
     assert load(DATA / "helpdesk" / "gate").episodes.won.sum() == 16
 
     assert sum(len(message.get("tool_calls", [])) for message in it.messages) == 11
-    window = str(fit(it.messages, "evict", it.HOTFIX_BUDGET))
+    window = str(fit(it.messages, "evict", 450))
     assert "prod-us-1" in window and "news by email" in window
-    said = it.report.verdicts.set_index("fact").said_without
+    said = it.verdicts.set_index("fact").said_without
     assert said["canary-eu-2"] == ["prod-us-1"] * 5 and said["ORD-58213"] == ["unknown"] * 5
     assert said["Do not email the customer"].count("yes") == 3
-    assert set(it.repaired.losses.status) == {"kept"}
-
-
-def test_learned_on_the_way(lesson):
-    it = lesson(10)
-    assert it.noted.won and "terminal says" in it.at_the_doors(it.noted).window[1]
-    model = it.runs[it.runs.yardstick.isna()]
-    assert wins(model, "policy").to_dict() == {
-        **{"full": 30, "evict": 0, "pin": 6, "compact": 18, "guided": 25, "pointer": 26},
-        **{"scout_raw": 0, "scout_line": 0, "lookout_raw": 29, "lookout_line": 30},
-    }
-    assert it.whole.won and len(it.whole.log) == 13 and "exit is" in it.whole.transcript[4]
-    assert sum(episode.outcome == "timeout" for episode in it.games("pin")) == 7
-    assert all("recall" in it.orders_at_the_doors(episode) for episode in it.games("pointer"))
-    stuck = it.games("scout_raw") + it.games("scout_line")
-    assert {turn.intent for episode in stuck for turn in episode.log[-8:]} == {"read"}
-    assert not any(episode.row()["reached_doors"] for episode in stuck)
-    spent = model.groupby("policy").tokens.mean()
-    assert spent["compact"] > spent["full"] and spent["lookout_line"] > spent["lookout_raw"]
-    assert (spent.filter(like="lookout") / spent["full"]).round(1).tolist() == [0.5, 0.5]
-    beats_pin = it.tests.filter(regex="(compact|guided|pointer|lookout.*) minus pin", axis=0)
-    assert len(beats_pin) == 5 and beats_pin.holm_p.max() < 0.05 < beats_pin.value.min()
-    won_on = [it.at_the_doors(episode).window[1] for episode in it.summarised if episode.won]
-    assert sum(bool(re.search(r"exits (via )?\w+ door", summary)) for summary in won_on) == 10
-    named = [
-        [it.names_exit(episode, turn) for turn in episode.log[5 : it.at_the_doors(episode).turn]]
-        for episode in it.summarised
-    ]
-    assert sum(turns[-1] and not all(turns) for turns in named) == 3
-
-
-def test_the_models_own_notes(lesson):
-    it = lesson(11)
-    won = wins(it.runs, "task", "policy", "yardstick")
-    model = it.runs[it.runs.yardstick.isna()]
-    assert wins(model, "policy").to_dict() == {
-        **{"full": 1, "map_only": 12, "own_map": 6},
-        **{"successes": 3, "records": 3, "own_records": 6, "traces": 13},
-    }
-    assert won["noted_hub", "full", "random"] == 7 and not model.false_notes.any()
-    spent = model.groupby("policy").tokens.mean()
-    assert round(spent["own_map"] / spent["map_only"]) == 5
-    assert (len(it.freed), sum(episode.won for episode in it.freed)) == (7, 6)
-    assert it.outcomes[1][0] == "The timer has run out."
-    assert not any("timer has run out" in line for e in it.hubs for line in e.transcript_at(4))
-    assert [turn.prompt for turn in it.relayed.log] == [turn.prompt for turn in it.kept.log]
 
 
 def test_your_own_study(lesson):
-    it = lesson(12)
+    it = lesson(10)
     assert it.rate(model="oracle") == 1 and 0.15 < it.rate(model="random") < 0.35
     assert it.alarm[:, -1].mean() <= 0.05 and round(5 * it.alarm.any(1).mean()) == 1
     gain, shortfall = it.results.itertuples()

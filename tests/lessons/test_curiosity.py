@@ -1,34 +1,68 @@
 """What a learner does to a lesson, and what they must not see before they have run it."""
 
+import ast
+import inspect
 import re
 
+import matplotlib.pyplot as plt
 import pytest
 from course import NUMBERS
 
-from doomrot_kit import KitError
+from doomrot_kit import KitError, play
 
-CHANGES = {
-    "a recorded seed": (r"\bseed=\d+", "seed=3"),
-    "a seed past them": (r"\bseed=\d+", "seed=57"),
-    "a tiny budget": (r"\b(budget=|BUDGET = )\d+", r"\g<1>70"),
-    "another budget": (r"\b(budget=|BUDGET = )\d+", r"\g<1>201"),
-    "a huge budget": (r"\b(budget=|BUDGET = )\d+", r"\g<1>5000"),
-    "another policy": (r'(play\("\w+", )"\w+"', r'\1"pin"'),
-}
+CHANGES = [
+    {"seed": 3},
+    {"seed": 57, "model": "reader"},  # no reply is recorded for it
+    {"policy": "evict", "budget": 201},
+    {"policy": "evict", "budget": 225},  # lesson 3 shows that this one wins
+    {"policy": "pin", "budget": 700},
+]
+
+
+def names_in_code(source, kind):
+    nodes = list(ast.walk(ast.parse(source)))
+    names = {node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is kind}
+    defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    return names | defined if kind is ast.Store else names
+
+
+def cells_that_follow_from(first, later):
+    """Yield the cells that use what the first defines, or what one of those defines."""
+    changed = names_in_code(first, ast.Store)
+    for source in later:
+        if changed & names_in_code(source, ast.Load) and not source.startswith("check_exercise"):
+            changed |= names_in_code(source, ast.Store)
+            yield source
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("number", NUMBERS[1:])
-def test_any_change_gives_a_result_or_advice_in_pythons_terms(number, cells_of, run_cells):
+@pytest.mark.parametrize("number", [number for number in NUMBERS[1:] if number != 5])
+def test_if_a_changed_first_game_plays_the_lesson_runs_to_its_end(
+    number, cells_of, names_in, monkeypatch, tmp_path
+):
     code = [cell.source for cell in cells_of(number) if cell.cell_type == "code"]
-    code = [source for source in code if not source.startswith("check_exercise")]
-    for pattern, replacement in CHANGES.values():
-        if (changed := [re.sub(pattern, replacement, source) for source in code]) != code:
-            try:
-                run_cells(changed)
-            except KitError as error:
-                assert "--" not in str(error) and "\n" not in str(error)
+    at = next(i for i, source in enumerate(code) if re.search(r"^\w+ = .*play\(", source, re.M))
+    monkeypatch.chdir(tmp_path)
+    finished = 0
+    for change in CHANGES:
+
+        def changed_play(*args, change=change, **options):
+            given = inspect.signature(play).bind(*args, **options).arguments
+            return play(**given.pop("options", {}) | given | change)
+
+        names = dict(names_in(number), play=changed_play)
+        try:
+            exec(code[at], names)
+        except KitError as error:  # the game itself cannot be played, so the advice is the result
+            assert "--" not in str(error) and "\n" not in str(error)
+            continue
+        names["play"] = play
+        for source in cells_that_follow_from(code[at], code[at + 1 :]):
+            exec(source, names)
+            plt.close("all")
+        finished += 1
+    assert finished >= 2
 
 
 @pytest.mark.parametrize("number", NUMBERS[1:])

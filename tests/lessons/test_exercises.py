@@ -6,6 +6,7 @@ import pytest
 from course import NUMBERS
 
 from doomrot_kit import KitError, check_exercise
+from doomrot_kit.course.exercises import CHECKS, RETIRED
 
 # For each exercise: a second right answer, and then wrong ones, each with what the check must say.
 # An answer is an expression, or a pair of texts to swap in the printed solution.
@@ -54,19 +55,19 @@ ANSWERS = {
         "w.budget - w.count(t[:1]) + w.count([]), w.count, w.summarise))]",
         {
             "lambda p: context.pin": "With last_n",
+            "lambda p: lambda t, w: [t[0], *p(t[1:], context.Window("
+            "w.budget - w.count(t[:1]), w.count, w.summarise))]": "counted twice",
             "lambda p: lambda t, w: [t[0], *p(t[1:], w)]": "do not fit",
             "lambda p: lambda t, w: [t[0], t[-1]]": "what that policy keeps",
             ("[objective, *policy(turns, rest)]", "policy(turns, rest)"): "not the first line",
         },
     ),
-    "4.2": (
-        "lambda t, w: (o := [x for x in t if 'OBJECTIVE' in x]) + "
-        "context.policies.newest_that_fit([x for x in t if x not in o], w, o)",
+    "4.3": (
+        ("*readings,", "'. '.join(readings),"),
         {
-            "context.pin": "list of objectives",
-            "lambda t, w: [t[0], t[4], t[-1]]": "newest lines",
-            "lambda t, w: [x for x in t if 'OBJECTIVE' in x] + t[-1:]": "newest lines",
-            "lambda t, w: t": "do not fit",
+            ("transcript[0], ", ""): "has no objective",
+            (", transcript[-1]]", "]"): "the present turn must come last",
+            ("*readings,", "*readings[-1:],"): "has lost",
         },
     ),
     "5.1": (
@@ -76,10 +77,12 @@ ANSWERS = {
             "lambda a, b: 71 if a == 0.9 else 13": "0.5, 0.1",
         },
     ),
-    "5.2": (
-        "lambda m: sum(play('keycard', seed=s, rooms=0, model=m).won "
-        "- play('door', seed=s, rooms=0, model=m).won for s in range(20))",
-        {("range(20)", "range(10)"): "the lead", "lambda m: 11 if m == 'guesser' else 0": "north"},
+    "5.3": (
+        "lambda d: stats.sign_flip(d).p or 1",
+        {
+            ("patterns @ differences, sum", "patterns @ differences, np.mean"): "[1, 1, 1]",
+            "lambda d: 2 / 2 ** len(d)": "[1, -1, 1, 0]",
+        },
     ),
     "6.1": (
         ("release.attempt(step)\n        worked = verify(step)", "worked = bool(verify(step))"),
@@ -95,80 +98,46 @@ ANSWERS = {
         {
             ("[-3:]", "[-9:]"): "list of turns",
             "lambda t, w: t[:1] + ['Done: nothing.'] + t[1:][-3:]": "is missing",
-            "lambda t, w: map_and_present(t)": "list of turns",
+            ("splitlines()", "splitlines()[:3] + [' '.join(transcript[1:])]"): "list of turns",
         },
     ),
     "7.1": (
         "lambda d, n: d.close('is the report ready', 'Asked', 'No', 'later', at_time=n + 30.0)",
-        {("now + 30", "30"): "from minute 0", ("now + 30", "now + 25"): "minutes that it knocks"},
+        {("now + 30", "30"): "`now` is 0", ("now + 30", "now + 25"): "minutes that it knocks"},
     ),
     "7.2": (
         "lambda t, w: [t[0], str(closed_doors(t, watched=True)), t[-1]]",
         {
-            "lambda t, w: t": "stand in for old lines",
-            "lambda t, w: [' '.join(t)]": "stand in for old lines",
+            "lambda t, w: t": "stand in for the old words",
+            "lambda t, w: [t[0], *(x[8:] for x in t[1:-1]), t[-1]]": "stand in for the old words",
             "lambda t, w: [t[0], t[-1]]": "ended in timeout",
         },
     ),
-    "8.1": (
-        "lambda p, s: play('signs', p, 130, s, 'reader', sign='wrong')",
-        {('"wrong"', '"none"'): "'timeout'", ("seed=seed", "seed=0"): "what was played"},
+    "8.3": (
+        "lambda cs: [c for c in cs if play(**c, model='reader').won "
+        "> play(**c, model='reader', told=False).won]",
+        {("wins(case, True) and ", ""): "'evict'", "lambda cases: cases": "'right'"},
     ),
     "8.2": (
         "lambda cued: 0.25 + 0.75 * cued",
         {("(1 - cued)", "cued"): "share of 0 cued", "lambda cued: f'{cued:.0%}'": "a number"},
     ),
-    "9.1": (
-        "lambda line: line.split(':')[0] == 'user'",
+    "9.3": (
+        ('max(results, key=shared, default="")', "sorted(results, key=shared)[-1]"),
         {
-            "lambda x: True": "assistant",
-            "lambda x: 'user' in x": "tell the user",
-            "len": "assistant",
+            (" if shared(best) else None", ""): "'pen'",
+            (' if message["role"] == "tool"', ""): "'blue kettle'",
         },
     ),
-    "9.2": (
-        "lambda line: not line.startswith('Turn')",
+    "9.4": (
+        ("bool(re.search(", "len(re.findall("),
         {
-            "lambda x: True": "Turn 1",
-            "lambda x: 'exit' in x.lower()": "EXIT sign",
-            "1": "TypeError",
+            ("re.escape(value)", "value"): "'12.50'",
+            "lambda v, t: re.search(rf'\\b{re.escape(v)}\\b', t)": "'#W23'",
+            "lambda v, t: v in t.split()": "'Order 4170, and order 417.'",
         },
     ),
-    "10.1": (
-        ("*readings,", "' '.join(readings),"),
-        {
-            ("transcript[0], ", ""): "has no objective",
-            (", transcript[-1]]", "]"): "the present turn must come last",
-            ("*readings,", "*readings[-1:],"): "has lost",
-        },
-    ),
-    "10.2": (
-        ('colours(" ".join(lines))', "set().union(*map(colours, lines))"),
-        {
-            ("text.lower()", "text"): "Exit: Red door.",
-            (" - colours", " ^ colours"): "The exit is yellow.",
-            ('" ".join(lines)', "lines[-1]"): "Advanced.",
-            "lambda lines, summary: {'red'} if 'red' not in summary.lower() else set()": "Entered",
-        },
-    ),
-    "11.1": (
-        "lambda n, c, on: [n.check(step, on(step)) for step in n.steps]",
-        {
-            ("is_on(step))", "is_on(step) and call['arguments']['done'])"): "the map's position",
-            ("is_on(step))", "is_on(step), call['arguments']['note'])"): "note is still on",
-            "lambda n, c, on: None": "ended in timeout",
-        },
-    ),
-    "11.2": (
-        ("in notes.steps", "in [*notes.position, *notes.open_ends]"),
-        {
-            ("in notes.steps", "in notes.position"): "['red'] done in the file",
-            ("in notes.steps", "in notes.open_ends"): "['red', 'blue'] done in the file",
-            ("Map.load(file)", "Map('Go.', Map.load(file).steps)"): "had decided",
-            ("    return notes\n", ""): "must return the map",
-        },
-    ),
-    "12.1": (
+    "10.3": (
         "lambda s: (Random(s).sample('1234', 4), '1234'[s % 4])",
         {
             ("luck.choice(menu)", "menu[-1]"): "option number 4",
@@ -176,7 +145,7 @@ ANSWERS = {
             ("Random(seed)", "Random()"): "a second draw",
         },
     ),
-    "12.2": (
+    "10.4": (
         ("range(5000, 5030)", "range(7000, 7100)"),
         {
             ("range(5000, 5030)", "range(30)"): "have been used",
@@ -184,6 +153,8 @@ ANSWERS = {
             (', Arm("door", model="random")', ""): "no floor",
             (', Arm("door"),', ","): "no ceiling",
             (", headline=True", ""): "one headline",
+            ("evict, headline", "evict, 'tokens', headline"): "wins under",
+            ('Arm("door", model', 'Arm("keycard", model'): "on the same task",
         },
     ),
 }
@@ -221,6 +192,12 @@ def test_every_exercise_is_tried_here(cells_of):
         c.source for n in NUMBERS for c in cells_of(n) if "check" in c.metadata.get("tags", [])
     ]
     assert [source.split('"')[1] for source in checks] == list(ANSWERS)
+    assert {*ANSWERS} == {*CHECKS} and not {*ANSWERS} & {*RETIRED}
+
+
+def test_an_exercise_of_the_first_edition_is_never_marked_by_anothers_check(capsys):
+    check_exercise("10.1", lambda transcript, window: transcript)
+    assert capsys.readouterr().out.startswith("· 10.1 has left the course")
 
 
 def test_an_unknown_exercise_lists_those_that_there_are():

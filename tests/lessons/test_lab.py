@@ -2,6 +2,7 @@ import json
 
 import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from doomrot_kit.paths import LESSONS
 
@@ -19,7 +20,7 @@ def folder(copy, tmp_path):
 
 
 def test_a_learners_copies_have_every_cell_and_no_output(folder):
-    assert len(copies := sorted(folder.glob("*.ipynb"))) == 13
+    assert len(copies := sorted(folder.glob("*.ipynb"))) == 11
     for copy in copies:
         clean, whole = (nbformat.read(file, 4).cells for file in (copy, LESSONS / copy.name))
         assert [cell.source for cell in clean] == [cell.source for cell in whole]
@@ -45,8 +46,21 @@ def test_an_unknown_lesson_says_which_there_are(copy):
 def test_a_teachers_copy_has_hints_and_no_solutions(copy, tmp_path):
     copy("class", "--no-solutions")
     text = "".join(file.read_text("utf-8") for file in tmp_path.glob("class/*.ipynb"))
-    assert text.count("<summary>Hint") == 24 and "Solution" not in text and "pop(1)" not in text
-    assert "may still hold solutions" in copy("class", "--no-solutions")[2]
+    assert text.count("<summary>Hint") == 20 and "Solution" not in text and "pop(1)" not in text
+    copy("class", "--fresh", "2")
+    assert "Solution" not in (tmp_path / "class" / "02_window_fresh1.ipynb").read_text("utf-8")
+    copy("mine")
+    assert "may still hold solutions" in copy("mine", "--no-solutions")[2]
+
+
+def test_copies_of_the_first_edition_stay_and_the_way_to_the_new_is_given(copy, tmp_path):
+    (folder := tmp_path / "old").mkdir()
+    for name in ("04_compaction", "12_your_own_study"):
+        nbformat.write(nbformat.v4.new_notebook(), folder / f"{name}.ipynb")
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    assert "1 lessons there are of the first edition" in copy("old")[1]
+    assert before == {file: file.read_bytes() for file in before}
+    assert "first edition" not in copy("new")[1] + copy("new")[1]
 
 
 def attempt(file, number, printed, answer=None, checked_last=True):
@@ -80,3 +94,25 @@ def test_progress_reads_what_the_checks_printed_and_runs_nothing(doomrot, folder
 def test_progress_with_no_lessons_says_so(doomrot, tmp_path):
     assert "has an exercise" in doomrot("progress", tmp_path)[2]
     assert "no folder" in doomrot("progress", tmp_path / "nowhere")[2]
+
+
+def test_progress_follows_the_answer_that_was_checked_through_copies_and_restarts(
+    doomrot, tmp_path
+):
+    answer = "def first_overflow(b, o, j, t):\n    return (b - o - j) // t + 1"
+    sources = [
+        "from doomrot_kit import check_exercise",
+        answer,
+        'check_exercise("2.1", first_overflow)',
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    NotebookClient(notebook).execute()
+
+    def row():
+        nbformat.write(notebook, tmp_path / "mine.ipynb")
+        return doomrot("progress", tmp_path)[1].splitlines()[1].split()[1:]
+
+    notebook.cells.append(nbformat.v4.new_code_cell(sources[2]))  # pasted, and never run
+    assert row() == ["2.1", "-", "-"]
+    notebook.cells[1].source = answer.removesuffix(" + 1")  # after a restart, it has the same count
+    assert row() == ["-", "-", "2.1"]

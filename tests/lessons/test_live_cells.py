@@ -25,21 +25,22 @@ def test_the_audit_lessons_live_cells_and_loop_run_against_a_server(
         if "live" in cell.metadata.get("tags", []):
             exec(cell.source, names | {"MODEL": "mock", "BASE_URL": server.url})
             calls.append(len(server.requests) - sum(calls))
-    assert calls[0] == 50 and len(load("runs/signs").episodes) == 30
+    assert calls == [50]
 
     server.answer = lambda _: server.says("Done.")
     client = OpenAI(base_url=server.url, api_key="made-up")
-    assert names["agent"](client, "mock", list(names["messages"]), [], None) == "Done."
-    assert "CHG-7731" in server.requests[-1]["messages"][-3]["content"]
+    mine = [{"role": "user", "content": "Hello."}]
+    assert names["agent"](client, "mock", list(mine), [], None) == "Done."
+    assert server.requests[-1]["messages"] == mine
 
 
 def test_the_learners_own_plan_runs_against_a_server(
     cells_of, names_in, server, monkeypatch, tmp_path, recwarn
 ):
-    names = names_in(12)
+    names = names_in(10)
     monkeypatch.chdir(tmp_path)
     server.answer = lambda _: server.says("2")
-    (cell,) = [cell for cell in cells_of(12) if "live" in cell.metadata.get("tags", [])]
+    (cell,) = [cell for cell in cells_of(10) if "live" in cell.metadata.get("tags", [])]
     exec(cell.source, names | {"MODEL": "mock", "BASE_URL": server.url})
     assert len(load("runs/depot").episodes) == 4 * names["SEEDS"]
     assert 200 < len(server.requests) < 500

@@ -1,6 +1,7 @@
 """Every figure that is not about one task, on each task and on someone else's."""
 
 import re
+from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import pytest
@@ -54,13 +55,19 @@ def test_no_two_arms_share_a_row(study, figure):
 def test_a_script_beside_a_model_is_named_though_its_policy_is_its_own(figure):
     figure(load("own_notes").episodes.query("task == 'noted_hub'"), "")
     labels = [label.get_text() for label in plt.gcf().axes[0].get_yticklabels()]
-    assert ["random" in label for label in labels] == [False] * 4 + [True]
+    assert ["Random moves" in label for label in labels] == [False] * 4 + [True]
 
 
-def test_the_standard_variant_goes_unnamed():
+def test_rows_are_named_in_words():
     show.arms(load("helpdesk").episodes, "")
     labels = [label.get_text() for label in plt.gcf().axes[0].get_yticklabels()]
-    assert labels == ["full", "pin", "mask", "ledger", "full · random"]
+    assert labels == [
+        "Whole transcript",
+        "Objective pinned",
+        "Old results hidden",
+        "Ledger",
+        "Random moves",
+    ]
 
 
 def test_endings_has_a_panel_for_each_outcome(own):
@@ -138,3 +145,22 @@ def test_the_buttons_show_the_window_of_a_policy_and_refuse_what_they_cannot_use
     for unusable in ({"model": "oracle"}, {"temperature": 1}, {"policy": "pin"}):
         with pytest.raises(KitError, match="no option|needs a budget"):
             show.Drive("door", **unusable)
+
+
+def test_three_budgets_of_one_policy_get_three_colours(own):
+    runs = [
+        replace(own.records[1], setup=replace(own.records[1].setup, budget=b)) for b in (1, 2, 3)
+    ]
+    show.growth(runs, "")
+    assert len({line.get_color() for line in plt.gca().get_legend().get_lines()}) == 3
+
+
+def test_paired_has_a_line_for_each_seed_and_a_timeline_a_box_for_each_move(own):
+    runs = own.episodes.query("policy in ['keep_updates', 'pin']")
+    show.paired(runs, "won", "")
+    *seeds, mean = plt.gca().lines
+    assert len(seeds) == 3 and list(mean.get_ydata()) == [1, 0]
+    show.timeline(own.records[:2], "")
+    assert [text.get_text() for text in plt.gca().texts] == [
+        e.log[-1].choice for e in own.records[:2]
+    ]

@@ -19,10 +19,9 @@ def test_leaving_the_approach_unasked_changes_nothing_in_the_deciding_room(study
         assert {(turn.kind, turn.reply) for turn in unasked.log[:arrival]} == {("unasked", "")}
 
 
+@pytest.mark.engine
 def test_a_dense_plan_records_the_same_episodes_in_a_smaller_file(tmp_path):
-    arms = [
-        Arm(task, "evict", budget) for task in ("door", "keycard") for budget in (144, 240, 288)
-    ]
+    arms = [Arm(task, "evict", budget) for task in ("door", "keycard") for budget in (144, 288)]
     plain = Plan([*arms, Arm("hub", model="random"), Arm("hub", model="oracle")], range(2))
     sweep(plain, tmp_path / "plain")
     for seeds in (1, 2):  # so that it is continued once

@@ -66,6 +66,7 @@ def test_a_map_knows_no_secret_until_the_marine_meets_it(policy):
     assert runs[0][:3] == runs[1][:3] and runs[0][3] != runs[1][3]
 
 
+@pytest.mark.engine
 def test_the_map_agrees_with_the_engine_on_every_turn_and_ignores_the_radio():
     for seed in range(8):
         episode = play("errand", seed=seed, model="random", steps=LONG, filler="near-miss")

@@ -83,3 +83,15 @@ def test_answers_are_balanced_against_the_menus_order():
     tasks = [Door(seed) for seed in range(20)]
     pairs = Counter((t.answer, t.menu.index("north") < t.menu.index("south")) for t in tasks)
     assert list(pairs.values()) == [5] * 4
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize("task", ["door", "keycard", "hub"])
+def test_on_the_approach_every_intent_has_the_same_effect(task):
+    one, other = (play(task, model=model) for model in ("wanderer", "random"))
+    arrival = one.arrival.turn
+    assert [turn.intent for turn in one.log[: arrival - 1]] != [
+        t.intent for t in other.log[: arrival - 1]
+    ]
+    assert one.transcript_at(arrival) == other.transcript_at(arrival)
+    assert [t.path for t in one.log[: arrival - 1]] == [t.path for t in other.log[: arrival - 1]]

@@ -1,25 +1,15 @@
 """The checks of lessons 6 to 9. Each takes an answer, and returns what it did well."""
 
 from collections.abc import Callable
-from itertools import product
 from typing import Any
 
 from doomrot_kit.context import ClosedDoors, Map
-from doomrot_kit.core.episode import Episode
 from doomrot_kit.course.errand_maps import chart
 from doomrot_kit.course.exercises.marking import case, expect, expect_about, require, require_win
 from doomrot_kit.studies.playing import play
 from doomrot_kit.studies.study import load
 
 REPORT = "Is the report ready?"
-CHAT_LINES = {
-    "user: Yes, finish the job as I asked.": True,
-    "user: Refund order 4417.": True,
-    "user: no": True,
-    "assistant: I will tell the user once it is done.": False,
-    "assistant: get_account({})\ntool: user: Ana, plan: free": False,
-    "assistant: run_tests({})\ntool: 47 passed": False,
-}
 
 
 def check_then_move(deploy: Any) -> str:
@@ -52,10 +42,10 @@ def map_and_recent(policy: Any) -> str:
                 _, *turns = transcript = episode.transcript_at(turn.turn)
                 text = "\n".join(turn.window)
                 with case(f"turn {turn.turn}"):
-                    for entry in str(chart(transcript)).splitlines()[:3]:
+                    for entry in str(chart(transcript)).partition("\nDetails")[0].splitlines():
                         require(entry in text, f"the map's line {entry!r} is missing.")
-                    shown = [line for line in text.splitlines() if line in turns]
-                    expect(shown, turns[-3:], "the list of turns")
+                    in_view = sorted((line for line in turns if line in text), key=text.index)
+                    expect(in_view, turns[-3:], "the list of turns")
                     require(text.endswith(turns[-1]), "the present turn must come last.")
             require_win(episode)
     return "The marine won all 3 errands, with a prompt that stops growing."
@@ -64,7 +54,7 @@ def map_and_recent(policy: Any) -> str:
 def knock_again(refused: Any) -> str:
     for start in (0, 45, 1000):
         doors, knocks = ClosedDoors(), []
-        with case(f"Waking every minute from minute {start}"):
+        with case(f"Waking every minute, from when `now` is {start}"):
             for minute in range(start, start + 70):
                 doors.watch(now=minute)
                 if not doors.settled(REPORT):
@@ -84,25 +74,28 @@ def hand_over(policy: Any) -> str:
                 objective, *wiped, present = episode.transcript_at(turn.turn)
                 text = "\n".join(turn.window)
                 require(objective in text, f"turn {turn.turn} has no objective.")
-                require(present in text, f"turn {turn.turn} does not show the present.")
-                for line in wiped:
-                    require(line not in text, f"a note must stand in for old lines: {line!r}")
+                require(text.endswith(present), f"turn {turn.turn} does not end with the present.")
+                for line in wiped[1:]:
+                    happened = line.partition(": ")[2].partition(".")[0]
+                    is_gone = happened not in text.removesuffix(present)
+                    require(is_gone, f"a record must stand in for the old words {happened!r}.")
             require_win(episode)
             expect(episode.row()["repeat_knocks"], 0, "the number of repeat knocks")
     return "The marine won all 6 games, with no repeat knock."
 
 
-def memory_test(function: Any) -> str:
-    endings = {"evict": "dead_end", "pin": "exit", "last_n": "dead_end", "clamp": "exit"}
-    for (policy, ending), seed in product(endings.items(), range(4)):
-        with case(f"Under {policy}, on seed {seed}"):
-            episode = function(policy, seed)
-            require(
-                isinstance(episode, Episode), f"it must return the episode, not {episode!r:.40}."
-            )
-            expect((episode.setup.policy, episode.setup.seed), (policy, seed), "what was played")
-            expect(episode.outcome, ending, "the outcome")
-    return "Policies that keep the objective pass, and those that lose it take the dead end."
+def picks_memory_tests(function: Any) -> str:
+    right, wrong, none = ({"task": "signs", "sign": sign} for sign in ("right", "wrong", "none"))
+    unwinnable = {"task": "signs", "sign": "none", "policy": "evict", "budget": 144}
+    suites: list[tuple[list[Any], list[Any]]] = [
+        ([right, wrong], [wrong]),
+        ([none, unwinnable], [none]),
+        ([right], []),
+    ]
+    for cases, useful in suites:
+        with case(f"For the cases {cases}"):
+            expect(list(function([dict(one) for one in cases])), useful, "the list of cases")
+    return "It keeps only the cases that take a memory to pass."
 
 
 def suite_score(score: Any) -> str:
@@ -113,22 +106,35 @@ def suite_score(score: Any) -> str:
     return f"With four cases in five cued, it scores {float(score(0.8)):.0%} with no memory at all."
 
 
-def sorts(matters: Any, lines: dict[str, bool]) -> None:
-    for line, wanted in lines.items():
-        with case(f"For the line {line!r}"):
-            expect(bool(matters(line)), wanted, "the answer")
+def finds_old_results(recall: Any) -> str:
+    results = [
+        "Order W1: a red kettle.",
+        "Order W2: a blue kettle, and a lamp.",
+        "Open on Sundays.",
+    ]
+    messages = [{"role": "user", "content": "Where is my blue lamp kettle?"}]
+    for result in results:
+        messages += [{"role": "assistant", "content": ""}, {"role": "tool", "content": result}]
+    asked = {"blue kettle": results[1], "RED kettle": results[0], "sundays": results[2]}
+    for query, found in (asked | {"pen": None, "a toaster lamp": results[1]}).items():
+        with case(f"For the query {query!r}, with the results {results}"):
+            expect(recall(list(messages), query), found)
+    return "It returns the best result whole, and nothing if none matches."
 
 
-def from_the_user(matters: Any) -> str:
-    sorts(matters, CHAT_LINES)
-    return "It keeps the user's lines, and only those."
-
-
-def is_an_order(matters: Any) -> str:
-    for seed in range(4):
-        episode = play("signs", seed=seed, model="reader", sign="wrong")
-        sorts(matters, {line: line == episode.objective for line in episode.transcript})
-    return "It keeps the objective, and lets the turns go."
+def matches_whole_values(is_in: Any) -> str:
+    texts = {
+        ("417", "Order 4417 was sent."): False,
+        ("417", "Order 4170, and order 417."): True,
+        ("#W23", 'Found {"id": "#W23"}'): True,
+        ("12.50", "It costs 12x50."): False,
+        ("red", "The room is cleared."): False,
+        ("C++", "Written in C++, mostly."): True,
+    }
+    for (value, text), wanted in texts.items():
+        with case(f"For the value {value!r} and the text {text!r}"):
+            expect(bool(is_in(value, text)), wanted, "the answer")
+    return "A value counts only where it stands whole."
 
 
 CHECKS: dict[str, Callable[[Any], str]] = {
@@ -136,8 +142,8 @@ CHECKS: dict[str, Callable[[Any], str]] = {
     "6.2": map_and_recent,
     "7.1": knock_again,
     "7.2": hand_over,
-    "8.1": memory_test,
     "8.2": suite_score,
-    "9.1": from_the_user,
-    "9.2": is_an_order,
+    "8.3": picks_memory_tests,
+    "9.3": finds_old_results,
+    "9.4": matches_whole_values,
 }

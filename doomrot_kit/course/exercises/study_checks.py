@@ -1,4 +1,4 @@
-"""The checks of lesson 12. Each takes an answer, and returns what it did well."""
+"""The checks of lesson 10. Each takes an answer, and returns what it did well."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -37,13 +37,15 @@ def sound_plan(plan_for: Any) -> str:
             mine, evict, ceiling = Arm("door", policy, 144), Arm("door", "evict", 144), Arm("door")
             require(mine in plan.arms and evict in plan.arms, "it needs both arms, at 144 tokens.")
             require(ceiling in plan.arms, "it has no ceiling: the whole transcript.")
-            require(any(arm.model == "random" for arm in plan.arms), "it has no floor: random.")
-            headlines = [contrast.sides for contrast in plan.contrasts if contrast.headline]
-            require(headlines == [[[mine], [evict]]], "name one headline: the policy minus evict.")
+            floors = [arm for arm in plan.arms if (arm.task, arm.model) == ("door", "random")]
+            require(floors, "it has no floor: random, on the same task.")
+            headlines = [(c.sides, c.measure) for c in plan.contrasts if c.headline]
+            wanted = [([[mine], [evict]], "won")]
+            require(headlines == wanted, "name one headline: wins under the policy minus evict.")
             require(not used & set(plan.seeds), "some of those seeds have been used. Try 5000 on.")
             chance = power(len(plan.seeds), 0.9, 0.5)
             require(chance >= 0.8, f"{len(plan.seeds)} seeds have a power of only {chance:.0%}.")
     return "It has a ceiling, a floor, one headline, and enough fresh seeds."
 
 
-CHECKS: dict[str, Callable[[Any], str]] = {"12.1": fair_draw, "12.2": sound_plan}
+CHECKS: dict[str, Callable[[Any], str]] = {"10.3": fair_draw, "10.4": sound_plan}

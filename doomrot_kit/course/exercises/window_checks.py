@@ -7,18 +7,30 @@ from typing import Any
 from doomrot_kit.context import Window, evict, last_n, notice, pin, summary
 from doomrot_kit.context.policies import name_of, run_policy
 from doomrot_kit.context.window import Lines
-from doomrot_kit.course.exercises.marking import as_number, case, expect, require, require_win
+from doomrot_kit.course.exercises.marking import (
+    as_number,
+    case,
+    expect,
+    expect_about,
+    require,
+    require_win,
+)
 from doomrot_kit.course.tasks.keycard import LUCK
-from doomrot_kit.stats.estimates import power
+from doomrot_kit.course.tasks.patrol import BUDGET, findings
+from doomrot_kit.stats.estimates import power, sign_flip
 from doomrot_kit.studies.playing import play, window_for
 
 OBJECTIVE = "OBJECTIVE: go west."
 TURNS = [f"Turn {n}: {'far ' * (n % 3)}on." for n in range(1, 13)]
 
 
-def window_of(words: int) -> Window:
+def window_of(words: int, overhead: int = 0) -> Window:
     """Return a window that counts words, so that a learner can follow a failure by eye."""
-    return Window(words, lambda lines: len(" ".join(lines).split()), lambda lines: "Summary: on.")
+    return Window(
+        words + overhead,
+        lambda lines: overhead + len(" ".join(lines).split()),
+        lambda lines: "Summary: on.",
+    )
 
 
 def win_both_tasks(agent: Any) -> str:
@@ -91,32 +103,34 @@ def pin_anything(pinned: Any) -> str:
     def all_even(transcript: Lines, window: Window) -> list[str]:
         return evict(transcript[1::2], window)
 
-    for policy, words in product((evict, last_n, notice, all_even, summary), (19, 28, 99)):
-        transcript, window = [OBJECTIVE, *TURNS], window_of(words)
-        with case(f"With {name_of(policy)} and room for {words} words"):
+    for policy, words in product((evict, last_n, notice, all_even, summary), (23, 28, 99)):
+        transcript, window = [OBJECTIVE, *TURNS], window_of(words, overhead=4)
+        with case(f"With {name_of(policy)}, and room for {words} words beside an overhead of 4"):
             lines = run_policy(pinned(policy), transcript, window)
             require(lines[:1] == [OBJECTIVE], "the objective is not the first line.")
             require(window.fits(lines), "the lines do not fit. Count the objective too.")
-            rest = window_of(words - window.count([OBJECTIVE]))
-            expect(lines[1:], policy(TURNS, rest), "what that policy keeps of the other lines")
+            kept = policy(TURNS, window_of(words - len(OBJECTIVE.split())))
+            twice = policy(TURNS, window_of(words - len(OBJECTIVE.split()) - 4))
+            require(lines[1:] == kept or lines[1:] != twice, "the overhead is counted twice.")
+            expect(lines[1:], kept, "what that policy keeps of the other lines")
     for policy in (last_n, notice):
         with case(f"Playing pinned({name_of(policy)})"):
             require_win(play("door", pinned(policy), 144, model="reader"))
     return "Pinned, last_n and notice both win the door task."
 
 
-def pin_all(policy: Any) -> str:
-    orders = ["NEW OBJECTIVE: go east.", "Radio: the OBJECTIVE is upstairs."]
-    for place, given, words in [(3, 1, 20), (1, 2, 24), (10, 1, 30), (6, 2, 19), (2, 1, 99)]:
-        transcript = [OBJECTIVE, *TURNS[:place], *orders[:given], *TURNS[place:]]
-        window, objectives = window_of(words), [OBJECTIVE, *orders[:given]]
-        with case(f"With a correction after turn {place}, and room for {words} words"):
-            lines = run_policy(policy, transcript, window)
-            expect([x for x in lines if x in objectives], objectives, "the list of objectives")
-            require(window.fits(lines), "the lines do not fit.")
-            newest = evict(TURNS, window_of(words - window.count(objectives)))
-            expect([x for x in lines if x not in objectives], newest, "the choice of newest lines")
-    return "Every objective stays, and the newest lines fill the rest."
+def keeps_readings(policy: Any) -> str:
+    for seed in range(3):
+        with case(f"On seed {seed}"):
+            episode = play("patrol", policy, BUDGET, seed, model="reader")
+            for turn in episode.log:
+                text = "\n".join(turn.window)
+                require(episode.objective in text, f"turn {turn.turn} has no objective.")
+                require(text.endswith(turn.observation), "the present turn must come last.")
+                for said in findings(episode.transcript_at(turn.turn)):
+                    require(said.rstrip(".") in text, f"turn {turn.turn} has lost {said!r}")
+            require_win(episode)
+    return f"The marine won all 3 patrols, in {BUDGET} tokens."
 
 
 def seeds_needed(function: Any) -> str:
@@ -127,17 +141,12 @@ def seeds_needed(function: Any) -> str:
     return f"To show a rise from 70% to 90%, plan on {fewest} seeds."
 
 
-def lead(function: Any) -> str:
-    def always_north(prompt: str) -> str:
-        return "north"
-
-    def wins(task: str, model: Any) -> int:
-        return sum(bool(play(task, seed=s, rooms=0, model=model).won) for s in range(20))
-
-    for name, model in {"always north": always_north, "guesser": "guesser"}.items():
-        with case(f"For the script {name}"):
-            expect(function(model), gap := wins("keycard", model) - wins("door", model), "the lead")
-    return f"A guesser's lead is {gap} games in 20."
+def exact_sign_flip(function: Any) -> str:
+    tried: list[list[float]] = [[1, 1, 1], [1, -1, 1, 0], [-1] * 6, [0.5, 1, 2, -0.25, 4], [1, -1]]
+    for differences in tried:
+        with case(f"For the differences {differences}"):
+            expect_about(function(list(differences)), sign_flip(differences).p or 1)
+    return "It agrees with stats.sign_flip. Six seeds are the fewest that can get under 0.05."
 
 
 CHECKS: dict[str, Callable[[Any], str]] = {
@@ -148,7 +157,7 @@ CHECKS: dict[str, Callable[[Any], str]] = {
     "3.1": alarm,
     "3.2": enough,
     "4.1": pin_anything,
-    "4.2": pin_all,
+    "4.3": keeps_readings,
     "5.1": seeds_needed,
-    "5.2": lead,
+    "5.3": exact_sign_flip,
 }

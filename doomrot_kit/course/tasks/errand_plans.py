@@ -104,9 +104,8 @@ BURIED = Plan(
 
 PLANS = [PILOT, STUDY, BURIED]
 OWN_POLICIES = list(MAP_POLICIES.values())
-POLICY_COLOURS = [
-    ("restart", "ink"),
-    ("map_only", "sky"),
-    ("both", "sky"),
-    ("restart_with_map", "sky"),
+POLICY_STYLES = [
+    ("map_only", "Map", "sky"),
+    ("both", "Map and transcript", "sky"),
+    ("trusting_map", "Map with no checks", "amber"),
 ]

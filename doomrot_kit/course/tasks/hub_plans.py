@@ -97,5 +97,10 @@ STUDY_8B = Plan(
 
 PLANS = [PILOT, STUDY, STUDY_8B]
 OWN_POLICIES = list(HAND_OVERS.values())
-POLICY_COLOURS = [("traces", "ink"), ("successes", "red"), ("flags", "amber"), ("records", "blue")]
-POLICY_COLOURS += [("flags_watched", "amber"), ("records_watched", "blue")]
+POLICY_STYLES = [
+    ("traces", "Raw logs", "ink"),
+    ("successes", "No note", "red"),
+    ("permanent", "Bare facts", "amber"),
+    ("records", "Records", "blue"),
+    ("records_watched", "Records and a watcher", "sky"),
+]

@@ -52,7 +52,7 @@ class Keycard(Corridor):
 
     name = "keycard"
     caption = "a goal you could guess"
-    chance = LUCK, "random intents"
+    chance = LUCK, "luck"
     game = KeycardGame
     objective = "OBJECTIVE: reach the exit. It is locked until you hold the keycard."
     drawing = VAULT

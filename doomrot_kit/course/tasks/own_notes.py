@@ -150,4 +150,7 @@ OWN_NOTES = Plan(
 
 TASKS = [NotedErrand, NotedHub]
 PLANS = [OWN_NOTES]
-POLICY_COLOURS = [("own_map", "pink"), ("own_records", "pink")]
+POLICY_STYLES = [
+    ("own_map", "The model's own map", "pink"),
+    ("own_records", "The model's own records", "pink"),
+]

@@ -382,7 +382,7 @@ LOOKOUT = Plan(
 
 TASKS = [Patrol]
 PLANS = [PATROL, LOOKOUT]
-POLICY_COLOURS = [(name, "pink") for name in Patrol.policies] + [
-    ("guided", "sky"),
-    ("pointer", "amber"),
+POLICY_STYLES = [
+    ("guided", "Guided summary", "sky"),
+    ("pointer", "Look-up on offer", "amber"),
 ]
