@@ -11,7 +11,6 @@ function make(tag, attributes = {}, ...children) {
 function shareKeys(event) {
   const isJupyters = event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
   event.target.toggleAttribute("data-lm-suppress-shortcuts", !isJupyters);
-  if (isJupyters && event.key === "Enter") event.target.addEventListener("keydown", (e) => e.preventDefault(), { once: true });
 }
 
 function frame(el, ...children) {

@@ -35,8 +35,9 @@ class Lab:
     def run(self, *cells):
         notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
         notebook.metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3"}
-        nbformat.write(notebook, self.folder / "mine.ipynb")
-        self.open("mine")
+        self.notebook = self.folder / f"mine{len(list(self.folder.glob('mine*')))}.ipynb"
+        nbformat.write(notebook, self.notebook)
+        self.open(self.notebook.stem)
         self.do("notebook:run-all-cells")
         return self.page.locator(".jp-OutputArea-output")
 

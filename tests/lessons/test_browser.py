@@ -41,17 +41,36 @@ def page():
         browser.close()
 
 
-@pytest.fixture
-def lab(page, tmp_path, monkeypatch):
-    for folder in ("CONFIG", "DATA"):
-        monkeypatch.setenv(f"JUPYTER_{folder}_DIR", str(tmp_path / folder))
-    yield (lab := Lab(page, tmp_path / "mes leçons"))
+def serving(folder):
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in ("CONFIG", "DATA"):
+            patch.setenv(f"JUPYTER_{kind}_DIR", str(folder / kind))
+        lab = Lab(None, folder / "mes leçons")
+    yield lab
     if lab.server.poll() is None:
         lab.server.terminate()
         lab.server.wait(60)
 
 
-def test_the_address_opens_the_start_page_which_runs_saves_and_reopens(page, lab):
+@pytest.fixture(scope="module")
+def shared_lab(tmp_path_factory):
+    yield from serving(tmp_path_factory.mktemp("lab"))
+
+
+@pytest.fixture
+def lab(page, shared_lab):
+    shared_lab.page = page
+    return shared_lab
+
+
+@pytest.fixture
+def own_lab(tmp_path):
+    yield from serving(tmp_path)
+
+
+def test_the_address_opens_the_start_page_which_runs_saves_and_reopens(page, own_lab):
+    lab = own_lab  # this test stops it
+    lab.page = page
     page.goto(lab.address)
     expect(page.get_by_role("heading", name="Start here")).to_be_visible()
     expect(page.get_by_text("| Idle")).to_be_visible()
@@ -98,7 +117,7 @@ def test_the_replay_needs_no_kernel_fits_the_screen_and_reads_in_both_themes(pag
     viewer.get_by_text("next turn").click()
     page.keyboard.press("Control+s")
     expect(page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
-    assert "doomrot-still" in (lab.folder / "mine.ipynb").read_text("utf-8")
+    assert "doomrot-still" in lab.notebook.read_text("utf-8")
 
     box = viewer.bounding_box()
     assert box["height"] < 540 and box["x"] + box["width"] < 1024

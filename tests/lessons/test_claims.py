@@ -72,7 +72,7 @@ def test_compaction(lesson):
         assert table.tokens[task].idxmin() == "pin"
     assert table.tokens["door", "evict"] > table.tokens["door", "compact"]
 
-    assert it.pinned.outcome == "dead_end" and it.compacted.answer == "yellow"
+    assert it.guessed.outcome == "dead_end" and it.compacted.answer == "yellow"
     summaries = [summary for turn in it.compacted.log for summary in turn.summaries]
     assert ["yellow" in summary for summary in summaries] == [True, False, False]
     assert not it.named.query("policy == 'Objective pinned' and turn == 13")["exit named"].any()

@@ -3,12 +3,14 @@
 import ast
 import inspect
 import re
+import shutil
 
 import matplotlib.pyplot as plt
 import pytest
 from course import NUMBERS
 
 from doomrot_kit import KitError, play
+from doomrot_kit.paths import LESSONS
 
 CHANGES = [
     {"seed": 3},
@@ -43,7 +45,7 @@ def test_if_a_changed_first_game_plays_the_lesson_runs_to_its_end(
 ):
     code = [cell.source for cell in cells_of(number) if cell.cell_type == "code"]
     at = next(i for i, source in enumerate(code) if re.search(r"^\w+ = .*play\(", source, re.M))
-    monkeypatch.chdir(tmp_path)
+    monkeypatch.chdir(shutil.copytree(LESSONS, tmp_path / "lessons"))
     finished = 0
     for change in CHANGES:
 

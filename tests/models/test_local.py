@@ -85,7 +85,7 @@ def test_greedy_text_is_what_a_plain_pass_picks_near_ties_aside(model):
 def test_sampling_follows_the_seed(model):
     requests = [replace(STORY, temperature=1.5, seed=seed) for seed in range(3)]
     texts = [model.ask(request).text for request in requests]
-    model.kept.replies.clear()
+    model.kept.by_key.clear()
     assert len(set(texts)) > 1 and model.ask(requests[0]).text == texts[0]
 
 
@@ -145,7 +145,7 @@ def test_the_recorded_model_reuses_the_shipped_replies_at_any_revision(tmp_path,
     assert live == recorded
 
     monkeypatch.setattr("doomrot_kit.models.local.hashes_of", lambda files: {"other": "weights"})
-    assert LocalModel(tokens.RECORDED_MODEL).shipped is None
+    assert not LocalModel(tokens.RECORDED_MODEL).shipped.by_key
 
 
 def test_the_example_is_swept_on_a_real_model(example, tmp_path):
