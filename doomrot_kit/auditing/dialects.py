@@ -1,4 +1,4 @@
-"""From messages in any format that `fit` takes, or SWE-agent's, to OpenAI's chat format."""
+"""From any format that `fit` takes, or SWE-agent's or OpenHands', to OpenAI's chat format."""
 
 import json
 import re
@@ -13,7 +13,6 @@ ITEM = re.compile(r"reasoning|\w+_call(_output)?")  # of the Responses API
 PROVIDERS_TOOL = re.compile(r"\w+_(call|tool_use|tool_result)|mcp_\w+")  # it runs these itself
 PICTURE = {"type": "image_url", "image_url": {"url": ""}}
 UNREAD = {  # by the fields that give each away
-    "OpenHands' older event format": {"id", "source", "message", "timestamp"},
     "the Gemini API's format": {"role", "parts"},
     "Pydantic AI's format": {"kind", "parts"},
     "the ShareGPT format": {"from", "value"},
@@ -127,3 +126,51 @@ def with_commands_as_calls(entries: list[Any]) -> Iterator[Any]:
             message = calling(waiting, "bash", arguments)
             message["content"] = content[: command.start()] if command else entry.get("thought")
         yield message
+
+
+def is_openhands_event(entry: Any) -> bool:
+    return isinstance(entry, dict) and {"id", "source", "message", "timestamp"} <= entry.keys()
+
+
+def from_openhands_events(events: list[Any]) -> Iterator[Message]:
+    """Yield the messages in OpenHands' older list of actions and observations."""
+    for event in events:
+        fields = event if isinstance(event, dict) else {}
+        kind, arguments = (
+            fields.get("action") or fields.get("observation"),
+            fields.get("args") or {},
+        )
+        tool = fields.get("tool_call_metadata") or {}
+        if kind in ("message", "system"):
+            role = "user" if fields.get("source") == "user" else "assistant"
+            yield {
+                "role": "system" if kind == "system" else role,
+                "content": arguments.get("content", ""),
+            }
+        elif tool and "action" in fields:
+            yield openhands_call(tool, arguments)
+        elif tool:
+            result = {
+                "tool_call_id": tool.get("tool_call_id"),
+                "content": fields.get("content", ""),
+            }
+            yield {"role": "tool", **result, "status": "error" if kind == "error" else None}
+        elif kind not in (
+            "null",
+            "change_agent_state",
+            "agent_state_changed",
+        ):  # no model sees those
+            yield {"type": f"OpenHands {kind}", "content": fields.get("content") or arguments}
+
+
+def openhands_call(tool: dict[str, Any], action: dict[str, Any]) -> Message:
+    """Return the call as the model wrote it, if the event has that, or else the action's fields."""
+    replies = (
+        choice.get("message", {}) for choice in tool.get("model_response", {}).get("choices", [])
+    )
+    written = {
+        c["id"]: c["function"]["arguments"] for r in replies for c in r.get("tool_calls") or []
+    }
+    call_id = tool.get("tool_call_id")
+    call = calling(call_id, tool.get("function_name"), written.get(call_id) or json.dumps(action))
+    return call | {"content": action.get("thought")}

@@ -7,7 +7,13 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
-from doomrot_kit.auditing.dialects import is_message, refuse_by_name, translated
+from doomrot_kit.auditing.dialects import (
+    from_openhands_events,
+    is_message,
+    is_openhands_event,
+    refuse_by_name,
+    translated,
+)
 from doomrot_kit.auditing.history import Log
 from doomrot_kit.auditing.transcripts import from_transcript, writer_of
 from doomrot_kit.context.errors import KitError
@@ -93,6 +99,9 @@ def conversations_in(data: Any, depth: int = 0) -> Iterator[Log]:
         return
     if writer := writer_of(data):
         yield within_limit(from_transcript(data, writer))
+        return
+    if isinstance(data, list) and any(map(is_openhands_event, data[:1])):
+        yield translated(list(from_openhands_events(within_limit(data))), {})
         return
     refuse_by_name(data[0] if isinstance(data, list) and data else data, CONVERT)
     if isinstance(data, dict) and (key := next((k for k in KEYS if is_chat(data.get(k))), None)):

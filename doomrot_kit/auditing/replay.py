@@ -83,7 +83,7 @@ class Replay:
         return largest_count_that_fits(len(ends), lambda n: window.fits(chat.lines[: ends[n - 1]]))
 
     def has(self, turn: int, value: str) -> bool:
-        return any(holds(line, value) for line in reversed(self.prompt(turn) or []))
+        return holds("\0".join(self.prompt(turn) or []), value)
 
     def has_fact(self, turn: int, fact: Fact) -> bool:
         return any(fact in self.run.facts_in(line) for line in self.prompt(turn) or [])

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
+from operator import attrgetter
+from typing import Any
 
 from .errors import KitError
 from .formats import GAP, INSTRUCTORS, Message, Part, without_signed_thinking
@@ -57,7 +59,9 @@ class Conversation:
 
     def as_lines(self, lines: Lines) -> list[Line]:
         """Return a policy's lines in the order to send them, with the objective back in place."""
-        kept = [line if isinstance(line, Line) else self.written(line) for line in lines]
+        kept: list[Any] = list(lines)
+        if {*map(type, kept)} != {Line}:
+            kept = [line if isinstance(line, Line) else self.written(line) for line in kept]
         if self.objective and kept and kept[0].place == (place := self.lines[self.objective].place):
             earlier = [i for i, line in enumerate(kept) if line.place in range(place or 0)]
             kept.insert(max(earlier, default=0), kept.pop(0))
@@ -65,7 +69,7 @@ class Conversation:
 
     def count(self, lines: Lines) -> int:
         kept = self.as_lines(lines)
-        tokens = sum([line.tokens for line in kept])
+        tokens = sum(map(attrgetter("tokens"), kept))
         fillers = sum([self.filler_tokens[filler_for(kept[i])] for i in gaps(kept)])
         return self.system.tokens + tokens + fillers
 

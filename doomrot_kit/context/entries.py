@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from .formats import GAP, INSTRUCTORS, Part
+from .formats import GAP, Part
 from .lines import LEDGER, Line, indented
 from .records import (
     LONG,
@@ -66,9 +66,7 @@ def entries_of(line: str) -> list[Entry]:
 
 def instructions_in(line: Line) -> list[Entry]:
     """Return an entry for what the user or a developer says in the line, if they speak."""
-    # Anthropic may put the user's words in one message with a tool's results.
-    said = [part for part in line.read[-1][1] if part.author in ("user", *INSTRUCTORS)]
-    if not said:
+    if not (said := line.instructions):
         return []
     text = "\n".join(part.text for part in said)
     author, count = said[0].author, text.count("\n") + 1
@@ -79,7 +77,7 @@ def instructions_in(line: Line) -> list[Entry]:
 def sources_in(line: str) -> list[str]:
     """Return the tool of each call in the line, without the cost of making their entries."""
     if isinstance(line, Line) and line.author != "note":
-        return [part.name for _, parts in line.read for part in parts if part.kind == "call"]
+        return line.tools_called
     return [entry.source for entry in entries_of(line) if not entry.is_message]
 
 

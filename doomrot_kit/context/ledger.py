@@ -89,7 +89,7 @@ def entries_in(turns: Lines, shortlisted: set[int]) -> list[tuple[int, Entry]]:
     for place, line in enumerate(turns):
         if place in shortlisted or getattr(line, "author", "") == "note":
             entries += [(place, entry) for entry in entries_of(line)]
-        elif isinstance(line, Line):
+        elif isinstance(line, Line) and line.instructions:
             entries += [(place, entry) for entry in instructions_in(line)]
     return entries
 
@@ -186,8 +186,8 @@ def shortlist(
         asked = sorted(words_in(speech_in(next(users, transcript[0]))))
         longest = dict.fromkeys(nlargest(SEARCH_WORDS, asked, key=len), 1)
         # A plain search, since splitting a whole history into words would be too slow.
-        texts = (old[place].casefold() for place in places)
-        found = scores(longest, [{word for word in longest if word in text} for text in texts])
+        words = tuple(longest)
+        found = scores(longest, [words_found(old[place], words) for place in places])
         chosen |= {place for _, place in nlargest(size, zip(found, places, strict=True))}
         # An old answer is only shown with the latest to the same call, so that must be at hand.
         latest = {call: place for place in places for call in calls_in(old[place])}
@@ -195,9 +195,18 @@ def shortlist(
     return sorted(chosen)
 
 
+def words_found(line: str, words: tuple[str, ...]) -> set[str]:
+    """Return those that the line holds. An audit asks the same of each line at every cut."""
+    known = line.searches if isinstance(line, Line) else {}
+    if words not in known:
+        text = line.casefold()
+        known.clear()
+        known[words] = {word for word in words if word in text}
+    return known[words]
+
+
 def calls_in(line: str) -> list[tuple[str, str]]:
-    parts = line.parts if isinstance(line, Line) else []
-    return [(part.name, part.text) for part in parts if part.kind == "call"]
+    return line.calls_made if isinstance(line, Line) else []
 
 
 def ranked(entries: Sequence[Entry], topic: Topic) -> list[tuple[Entry, Piece]]:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress
+from operator import attrgetter, ne
 
 from .errors import KitError
 from .estimate import estimate
@@ -56,6 +57,8 @@ class Line(str):
 
     read: list[Read]
     place: int | None  # in the conversation. A line that a policy wrote has none
+    next_place: int  # that of the line which followed it there
+    searches: dict[tuple[str, ...], set[str]]  # the ledger's last, with the words that it found
     meter: Meter
     ends_as_assistant: bool
     author: str  # who opens the turn. For one of our own notes it is "note", and not the user
@@ -64,6 +67,8 @@ class Line(str):
         text = "\n".join([f"{parts[0].author}: {text_of(parts)}" for _, parts in read])
         line = super().__new__(cls, text)
         line.read, line.place, line.meter = read, place, meter
+        line.searches = {}
+        line.next_place = -1 if place is None else place + 1
         line.author = read[0][1][0].author if read else "system"
         if line.author == "user" and read[0][1][0].text.startswith(HEADINGS):
             line.author = "note"
@@ -81,9 +86,23 @@ class Line(str):
     def messages(self) -> list[Message]:
         return [message for message, _ in self.read]
 
-    @property
+    @cached_property
     def parts(self) -> list[Part]:
         return [part for _, parts in self.read for part in parts]
+
+    @cached_property
+    def calls_made(self) -> list[tuple[str, str]]:
+        """Each call's tool and arguments."""
+        return [(part.name, part.text) for part in self.parts if part.kind == "call"]
+
+    @cached_property
+    def tools_called(self) -> list[str]:
+        return [name for name, _ in self.calls_made]
+
+    @cached_property
+    def instructions(self) -> list[Part]:
+        """What the user or a developer says. Anthropic may put that beside a tool's results."""
+        return [part for part in self.read[-1][1] if part.author in ("user", *INSTRUCTORS)]
 
     @cached_property
     def tokens(self) -> int:
@@ -196,15 +215,22 @@ def with_stand_ins(turn: list[Read], waiting: list[str | None]) -> list[Read]:
 
 def gaps(lines: Sequence[Line]) -> list[int]:
     """Return where a cut has left one side to speak twice running, as strict templates forbid."""
-    sides = [(i, line) for i, line in enumerate(lines) if line.author not in INSTRUCTORS]
-    places = [
-        j
-        for (i, before), (j, line) in pairwise(sides)
-        if before.ends_as_assistant == (line.author == "assistant")
-        and (before.place is None or before.place + j - i != line.place)
-    ]
-    opening = [i for i, line in sides[:1] if line.author == "assistant" and line.place != i]
-    return opening + places
+
+    def speaker(places: range) -> int | None:
+        return next((i for i in places if lines[i].author not in INSTRUCTORS), None)
+
+    # Only a cut can make one. Finding the few cuts at C's speed keeps a large window quick.
+    expected, found = map(attrgetter("next_place"), lines), map(attrgetter("place"), lines[1:])
+    places = set()
+    for cut in compress(range(1, len(lines)), map(ne, expected, found)):
+        i, j = speaker(range(cut - 1, -1, -1)), speaker(range(cut, len(lines)))
+        if i is not None and j is not None:
+            is_twice = lines[i].ends_as_assistant == (lines[j].author == "assistant")
+            places |= {j} if is_twice else set()
+    first = speaker(range(len(lines)))
+    if first is not None and lines[first].author == "assistant" and lines[first].place != first:
+        places.add(first)
+    return sorted(places)
 
 
 def filler_for(line: Line) -> str:

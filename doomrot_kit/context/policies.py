@@ -5,7 +5,7 @@ The transcript's first line is the objective and its last is the present. No pol
 
 import warnings
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 
 from .errors import KitError
 from .ledger import ledger_prompt
@@ -75,15 +75,19 @@ def head_and_tail(transcript: Lines, window: Window, head: int = 2) -> list[str]
 def mask(transcript: Lines, window: Window) -> list[str]:
     """Hide what old turns saw, oldest first, keeping each one's first sentence. Then evict."""
     last = len(transcript) - 1
-    hide = cache(lambda i: masked(transcript[i]) if 0 < i < last else transcript[i])
+    hidden = [transcript[-1]]  # newest first, and only as far back as is asked for
 
-    def hidden(start: int, end: int) -> list[str]:
-        return [*map(hide, range(start, end)), *transcript[end:]]
+    def newest_hidden(count: int) -> list[str]:
+        for i in range(last - len(hidden), last - count, -1):
+            hidden.append(masked(transcript[i]) if i else transcript[i])
+        return hidden[:count][::-1]
 
-    reach = largest_count_that_fits(last + 1, lambda n: window.fits(hidden(last + 1 - n, last)))
+    reach = largest_count_that_fits(last + 1, lambda n: window.fits(newest_hidden(n)))
     if reach <= last:  # even with all hidden, the oldest must go
-        return evict(hidden(last - reach, last), window)
-    return hidden(0, first_true(last + 1, lambda n: window.fits(hidden(0, n))))
+        return newest_hidden(reach) or evict(transcript[-1:], window)
+    all_hidden = newest_hidden(last + 1)
+    needed = first_true(last + 1, lambda n: window.fits([*all_hidden[:n], *transcript[n:]]))
+    return [*all_hidden[:needed], *transcript[needed:]]
 
 
 def clamp(transcript: Lines, window: Window) -> list[str]:

@@ -9,13 +9,15 @@ function make(tag, attributes = {}, ...children) {
 
 /** Keep plain keys for the control, and leave JupyterLab those that save or run a cell. */
 function shareKeys(event) {
+  if (!event.target.closest?.(".doomrot")) return;
   const isJupyters = event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
   event.target.toggleAttribute("data-lm-suppress-shortcuts", !isJupyters);
 }
 
 function frame(el, ...children) {
   const root = make("div", { class: "doomrot" }, ...children);
-  window.addEventListener("keydown", (event) => root.contains(event.target) && shareKeys(event), true);
+  if (!window.doomrotSharesKeys) window.addEventListener("keydown", shareKeys, true); // before JupyterLab's
+  window.doomrotSharesKeys = true;
   el.replaceChildren(root);
   return root;
 }

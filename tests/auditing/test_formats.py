@@ -149,7 +149,6 @@ def test_a_real_compaction_is_blamed_only_for_what_it_dropped(saved, writer):
 @pytest.mark.parametrize(
     ("data", "named"),
     [
-        ([{"id": 0, "source": "user", "message": "", "timestamp": "", "action": "x"}], "OpenHands"),
         ({"contents": [{"role": "user", "parts": [{"text": ASK}]}]}, "Gemini"),
         ({"conversations": [{"from": "human", "value": ASK}]}, "ShareGPT"),
         ({"name": "my-package"}, "no messages"),
@@ -296,3 +295,26 @@ def test_an_entry_that_is_not_understood_is_named_and_fails_strict(saved, doomro
     file = saved([*TRANSCRIPTS[name], {"type": "telepathy"}], lines=True)
     status, said, _ = doomrot("audit", file, "--budget", 99_999, "--strict")
     assert status == 1 and "1 of “telepathy”" in said
+
+
+def test_openhands_older_events_are_read_and_an_unknown_one_is_counted():
+    call = {"id": "c1", "function": {"name": "bash", "arguments": '{"command": "ls src/a1"}'}}
+    reply = {"choices": [{"message": {"tool_calls": [call]}}]}
+    tool = {"function_name": "bash", "tool_call_id": "c1", "model_response": reply}
+    events = [
+        {"source": "environment", "observation": "agent_state_changed"},
+        {"source": "user", "action": "message", "args": {"content": "Look in src/a1."}},
+        {"source": "user", "observation": "null"},
+        {
+            "source": "agent",
+            "action": "run",
+            "args": {"thought": "I will."},
+            "tool_call_metadata": tool,
+        },
+        {"source": "agent", "observation": "run", "content": "main.py", "tool_call_metadata": tool},
+        {"source": "agent", "action": "condensation", "args": {"summary": "Looked."}},
+    ]
+    (log,) = read_log([{"id": n, "message": "", "timestamp": ""} | e for n, e in enumerate(events)])
+    assert [message["content"] for message in log[:3]] == ["Look in src/a1.", "I will.", "main.py"]
+    assert log[1]["tool_calls"][0]["function"] == call["function"]
+    assert log.unread == {"OpenHands condensation": 1}

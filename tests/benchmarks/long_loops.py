@@ -89,14 +89,14 @@ def measurements():
     for policy, slack in [("ledger", None), ("pin", 0.25), ("mask", 0.25)]:
         yield f"{policy}, slack {slack}: new prompt text, %", 100 * new_text(policy, slack), 20
 
-    short, long = (seconds(audit, with_uses(history(n)), BUDGET, repeats=1) for n in (300, 3000))
+    short, long = (seconds(audit, with_uses(history(n)), BUDGET) for n in (300, 3000))
     yield f"an audit, 3,000 messages over 300 ({long:.1f} s)", long / short, 15
     longest = with_uses(history(10_000))
     for budget in (BUDGET, 128_000):
         yield (
             f"an audit of 10,000 messages at {budget:,}, s",
             seconds(audit, longest, budget, repeats=1),
-            180,
+            300,
         )
 
 

@@ -103,7 +103,7 @@ def test_the_replay_needs_no_kernel_fits_the_screen_and_reads_in_both_themes(pag
     expect(viewer).to_contain_text("objective in view")
     lab.do("notebook:interrupt-kernel")
     page.context.set_offline(True)
-    viewer.get_by_text("next turn").press("Enter")
+    viewer.get_by_text("next turn").click()  # a key could be lost, as the notebook takes the focus
     expect(viewer).to_contain_text("turn 5 of 14")
     expect(viewer.locator("del")).to_have_text([OBJECTIVE])
     viewer.get_by_label("time").press("ArrowLeft")
