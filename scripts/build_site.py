@@ -70,7 +70,7 @@ def as_html(output: NotebookNode, widgets: NotebookNode) -> Markup:
     if "_esm" in state:
         own = {name: value for name, value in state.items() if not name.startswith("_")}
         return embedded(state["_esm"], own, Markup(forms["text/html"].replace(RUN_IT, "")))
-    if forms.get("text/plain", "").endswith(".html"):
+    if forms.get("text/html", "").startswith("<a "):
         return Markup()  # a link to a file that the lesson saved, which the site does not have
     if "text/html" in forms:
         return tag("div.table", Markup(forms["text/html"].replace(RUN_IT, INSTALL_IT)))

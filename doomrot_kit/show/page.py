@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from string import Template
 from typing import Any
+from urllib.parse import quote
 from uuid import uuid4
 
-from IPython.display import FileLink
+from IPython.display import HTML
 from markupsafe import Markup
 
 from doomrot_kit.core.episode import Episode, Turn
@@ -15,14 +16,14 @@ from doomrot_kit.show.markup import STYLE, asset, joined, tag
 from doomrot_kit.show.viewer import SCRIPT, reel_of
 
 
-def save_html(episode: Episode, path: str | Path) -> FileLink:
+def save_html(episode: Episode, path: str | Path) -> HTML:
     """Save one web page with the replay and every prompt and reply, and return a link to it."""
     reel, title = reel_of(episode), f"{episode.setup.name}, {episode.model}"
     viewer = embedded(SCRIPT, {"reel": reel}, reel["screen"])
     turns = (*map(as_details, episode.log), tag("p", episode.ending))
     page = web_page(title, joined(tag("h1", title), viewer, *turns))
     Path(path).expanduser().write_text(page, encoding="utf-8")
-    return FileLink(str(Path(path).expanduser()))
+    return HTML(str(tag("a", f"Download {path}", href=quote(str(path)), download=Path(path).name)))
 
 
 def web_page(title: str, body: Markup, style: str = "") -> str:

@@ -124,3 +124,9 @@ def test_the_buttons_drive_the_marine_to_the_exit():
 def test_the_fork_looks_the_same_whichever_passage_is_the_exit(door_to):
     north, south = (show.Drive(door_to(way), told=False) for way in ("north", "south"))
     assert north.viewer.reel == south.viewer.reel
+
+
+def test_a_saved_page_comes_with_a_link_that_has_no_path_of_the_machine(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    link = show.save_html(play(rooms=0), "my run.html")
+    assert 'href="my%20run.html"' in link.data and str(tmp_path) not in link.data + repr(link)
