@@ -24,7 +24,6 @@ from doomrot_kit.studies.study import Study
 
 Runs = dict[tuple[Any, ...], Episode]  # by task, policy, seed and budget
 
-ON_ARRIVAL = "The window on arrival"
 CURVES = ("cool", "bad.dashed", "good.dotted")
 
 

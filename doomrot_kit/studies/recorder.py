@@ -50,10 +50,10 @@ class Recorder:
 
     def ask_all(self, requests: Sequence[Request]) -> Answers:
         keys = {request: request.key(self.model.identity) for request in requests}
-        for request in requests:
-            if not self.stored.get(request) and (reply := self.reusable.get(request)):
+        for request, key in keys.items():
+            if key not in self.stored.by_key and (reply := self.reusable.by_key.get(key)):
                 self.stored.add(request, reply)
-        new = {key: request for request, key in keys.items() if not self.stored.get(request)}
+        new = {key: request for request, key in keys.items() if key not in self.stored.by_key}
         failures: dict[str, ServerError] = {}
         try:
             self._take(self.model.ask_all(list(new.values())), failures)
@@ -67,7 +67,7 @@ class Recorder:
             if isinstance(failure, OutOfCredit):
                 raise failure
         for request, key in keys.items():
-            yield request, self.stored.get(request) or failures[key]
+            yield request, self.stored.by_key.get(key) or failures[key]
 
     def _take(self, answers: Answers, failures: dict[str, ServerError]) -> None:
         for request, answer in answers:
