@@ -82,6 +82,13 @@ def test_an_unrecorded_prompt_names_a_game_that_is_recorded(settings):
     assert nearest["task"] == settings.get("task", "door")
 
 
+def test_a_script_stands_in_only_when_asked_to_and_says_so():
+    assert play(model="recorded or reader") == play()
+    with pytest.warns(UserWarning, match="`reader` plays in the model's place.*nearest game"):
+        episode = play(seed=57, model="recorded or reader")
+    assert episode == play(seed=57, model="reader") and episode.model == "scripted:reader"
+
+
 def test_a_model_function_gets_the_system_message_and_the_tools():
     seen = []
     episode = play("door", rooms=0, model=lambda prompt: seen.append(prompt) or "north")

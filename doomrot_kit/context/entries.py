@@ -77,7 +77,7 @@ def instructions_in(line: Line) -> list[Entry]:
 def sources_in(line: str) -> list[str]:
     """Return the tool of each call in the line, without the cost of making their entries."""
     if isinstance(line, Line) and line.author != "note":
-        return line.tools_called
+        return [name for name, _ in line.calls_made]
     return [entry.source for entry in entries_of(line) if not entry.is_message]
 
 

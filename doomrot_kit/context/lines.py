@@ -56,6 +56,8 @@ class Line(str):
     """One turn, which reads as "role: text". `.messages` has the originals."""
 
     read: list[Read]
+    parts: list[Part]  # of all its messages
+    calls_made: list[tuple[str, str]]  # each one's tool and arguments
     place: int | None  # in the conversation. A line that a policy wrote has none
     next_place: int  # that of the line which followed it there
     searches: dict[tuple[str, ...], set[str]]  # the ledger's last, with the words that it found
@@ -67,12 +69,14 @@ class Line(str):
         text = "\n".join([f"{parts[0].author}: {text_of(parts)}" for _, parts in read])
         line = super().__new__(cls, text)
         line.read, line.place, line.meter = read, place, meter
+        line.parts = [part for _, parts in read for part in parts]
+        line.calls_made = [(part.name, part.text) for part in line.parts if part.kind == "call"]
         line.searches = {}
         line.next_place = -1 if place is None else place + 1
-        line.author = read[0][1][0].author if read else "system"
-        if line.author == "user" and read[0][1][0].text.startswith(HEADINGS):
+        line.author = line.parts[0].author if read else "system"
+        if line.author == "user" and line.parts[0].text.startswith(HEADINGS):
             line.author = "note"
-        line.ends_as_assistant = bool(read) and read[-1][1][-1].author == "assistant"
+        line.ends_as_assistant = bool(read) and line.parts[-1].author == "assistant"
         return line
 
     def __getnewargs__(self) -> tuple:
@@ -86,20 +90,7 @@ class Line(str):
     def messages(self) -> list[Message]:
         return [message for message, _ in self.read]
 
-    @cached_property
-    def parts(self) -> list[Part]:
-        return [part for _, parts in self.read for part in parts]
-
-    @cached_property
-    def calls_made(self) -> list[tuple[str, str]]:
-        """Each call's tool and arguments."""
-        return [(part.name, part.text) for part in self.parts if part.kind == "call"]
-
-    @cached_property
-    def tools_called(self) -> list[str]:
-        return [name for name, _ in self.calls_made]
-
-    @cached_property
+    @property
     def instructions(self) -> list[Part]:
         """What the user or a developer says. Anthropic may put that beside a tool's results."""
         return [part for part in self.read[-1][1] if part.author in ("user", *INSTRUCTORS)]

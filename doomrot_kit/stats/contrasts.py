@@ -91,11 +91,8 @@ def by_arm(episodes: pd.DataFrame, settings: Sequence[str]) -> list[tuple[Settin
 
 def setting_columns(episodes: pd.DataFrame, own_options: Iterable[str] = ()) -> list[str]:
     """Return the columns that tell this table's arms apart."""
-    ours = [
-        built_in_code().tasks[name]
-        for name in episodes["task"].unique()
-        if name in built_in_code().tasks
-    ]
+    tasks = built_in_code().tasks
+    ours = [tasks[name] for name in episodes["task"].unique() if name in tasks]
     options = [option for task in ours for option in options_of(task)]
     names = dict.fromkeys([*STANDARD, *options, *own_options, UNRECOGNISED])
     return [name for name in names if name in episodes]

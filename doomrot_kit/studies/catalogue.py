@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from doomrot_kit.context.errors import KitError, require_choice, require_whole
@@ -146,8 +146,9 @@ def labels_of(task: type[Task], options: dict[str, Any]) -> dict[str, str]:
     return {name: task.label(name, options[name]) for name in changed}
 
 
-def parameters_of(task: type[Task]) -> list[inspect.Parameter]:
-    return list(inspect.signature(task.__init__).parameters.values())[1:]
+@lru_cache(64)
+def parameters_of(task: type[Task]) -> tuple[inspect.Parameter, ...]:
+    return tuple(inspect.signature(task.__init__).parameters.values())[1:]
 
 
 def storable(name: str, value: Any) -> Any:

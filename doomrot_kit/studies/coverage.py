@@ -6,13 +6,13 @@ from itertools import groupby
 from typing import Any
 
 from doomrot_kit.core.setup import Setup
-from doomrot_kit.models.recorded import GO_LIVE
 from doomrot_kit.models.tokens import RECORDED_MODEL
 from doomrot_kit.studies.comparisons import STANDARD
 from doomrot_kit.studies.folder import planned_setups, shipped
 
 
-def advice_for(wanted: Setup) -> str:
+def nearest_to(wanted: Setup) -> str:
+    """Return a sentence or two that name the most similar game that is recorded."""
     manifests = [folder.manifest() for folder in shipped()]
     recorded = [
         setup
@@ -21,9 +21,8 @@ def advice_for(wanted: Setup) -> str:
         for setup in planned_setups(manifest)
         if setup.task == wanted.task and not setup.yardstick
     ]
-    otherwise = f"For anything else, use the script `model='reader'`. {GO_LIVE}"
     if not recorded:
-        return f"No reply was recorded on the task {wanted.task}. {otherwise}"
+        return f"No reply was recorded on the task {wanted.task}."
     nearest = min(recorded, key=lambda setup: distance(setup, wanted))
     given = {k: v for k, v in nearest.settings.items() if v != STANDARD.get(k)}
     given["seed"] = nearest.seed
@@ -32,10 +31,7 @@ def advice_for(wanted: Setup) -> str:
         given["ask_on_approach"] = False
     call = ", ".join(f"{name}={value!r}" for name, value in given.items())
     alike = [s for s in recorded if kind_of(s) == kind_of(nearest) and serves(s, wanted) == served]
-    return (
-        f"No reply to this prompt was recorded. The nearest game that is: `{call}`. "
-        f"That policy is recorded {where(alike)}. {otherwise}"
-    )
+    return f"The nearest game that is: `{call}`. That policy is recorded {where(alike)}."
 
 
 def serves(setup: Setup, wanted: Setup) -> bool:

@@ -15,14 +15,19 @@ from doomrot_kit.doom.game import SYSTEM
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.calls import Reply
 from doomrot_kit.models.opening import open_model
-from doomrot_kit.models.recorded import NotRecorded
+from doomrot_kit.models.recorded import GO_LIVE, NotRecorded
 from doomrot_kit.models.scripted import YARDSTICKS, ModelFunction
 from doomrot_kit.models.tokens import RECORDED_MODEL, token_counter
 from doomrot_kit.studies.built_in import built_in_code
 from doomrot_kit.studies.catalogue import storable
-from doomrot_kit.studies.coverage import advice_for
+from doomrot_kit.studies.coverage import nearest_to
 from doomrot_kit.studies.manifest import playable
 from doomrot_kit.studies.plan import Arm
+
+NOT_RECORDED = "No reply to this prompt was recorded."
+OTHERWISE = f"For anything else, use the script `model='reader'`. {GO_LIVE}"
+RECORDED_OR_READER = "recorded or reader"
+SCRIPT_STANDS_IN = "The script `reader` plays in the model's place, as this game is not recorded."
 
 
 def play(
@@ -44,25 +49,26 @@ def play(
 
     `task` is a name or your own `Task`, and further keywords are its options. `policy` is a name or
     your own `policy(transcript, window)`. `model` is a name, or your own function from the
-    prompt's text to a reply.
+    prompt's text to a reply. With "recorded or reader", that script plays a game that is not
+    recorded, and a warning says so.
     """
     arm = Arm(task, policy, budget, told=told, temperature=temperature)
     arm.options = options  # so that one which the task lacks is refused, whatever its name
     code = built_in_code().including([arm])
-    script = model if model in YARDSTICKS else None
-    setup = playable(
-        arm,
-        code,
-        seed=storable("seed", seed),
-        max_tokens=max_tokens,
-        yardstick=script,
-        ask_on_approach=ask_on_approach,
-    )
+    settings = {"max_tokens": max_tokens, "ask_on_approach": ask_on_approach}
+    setup = playable(arm, code, seed=storable("seed", seed), **settings)
+
+    def played_by(player: str | ModelFunction) -> Episode:
+        script = str(player) if player in YARDSTICKS else None
+        return code.play(replace(setup, yardstick=script), open_model(player, base_url, tokenizer))
 
     try:
-        episode = code.play(setup, open_model(model, base_url, tokenizer))
+        episode = played_by("recorded" if model == RECORDED_OR_READER else model)
     except NotRecorded:
-        raise NotRecorded(advice_for(setup)) from None
+        if model != RECORDED_OR_READER:
+            raise NotRecorded(f"{NOT_RECORDED} {nearest_to(setup)} {OTHERWISE}") from None
+        warnings.warn(f"{SCRIPT_STANDS_IN} {nearest_to(setup)}", stacklevel=2)
+        episode = played_by("reader")
     if episode.outcome == "error":
         raise ServerError(episode.ending)
     for problem in sorted({problem for turn in episode.log for problem in turn.problems}):

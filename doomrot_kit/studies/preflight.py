@@ -9,7 +9,8 @@ from doomrot_kit.models.calls import digest
 from doomrot_kit.models.scripted import source_digest
 from doomrot_kit.studies.catalogue import Catalogue
 from doomrot_kit.studies.folder import Manifest, RunFolder, arms_of, planned_setups, shipped_run
-from doomrot_kit.studies.verification import first_difference, replay_problems
+from doomrot_kit.studies.manifest import changes_from
+from doomrot_kit.studies.verification import first_difference, models_of, replay_problems
 from doomrot_kit.terminal import printable
 
 
@@ -46,11 +47,13 @@ def rehearse(manifest: Manifest, code: Catalogue, model: Model) -> dict[str, str
     return sources | {"prompts of a rehearsal": digest(prompts)}
 
 
-def require_same_code(folder: RunFolder, code: Catalogue) -> None:
+def require_same_code(folder: RunFolder, code: Catalogue, manifest: Manifest) -> None:
     """Refuse to continue a run if the user's code no longer plays as it was recorded."""
     if not (any(code.own.values()) and folder.manifest_file.exists()):
         return
-    if changed := next(replay_problems(folder, code), None):
+    if set(changes_from(folder.manifest(), manifest)) - {"code"}:
+        return  # the freeze deals with another plan, and needs no slow replay to see it
+    if changed := next(replay_problems(folder, code, models_of(folder)), None):
         raise KitError(
             f"Your task or policy has changed since {folder.path} was recorded ({changed}). "
             "Put it back, or choose a new `out=DIR`."

@@ -85,7 +85,7 @@ def sweep(
     if plan.name not in built_in_plans():
         manifest["code"] = rehearse(manifest, code, opened)
     with writing_to(folder):
-        require_same_code(folder, code)
+        require_same_code(folder, code, manifest)
         freeze_in(folder, manifest)
     if live:
         for _, manifest, where in runs:

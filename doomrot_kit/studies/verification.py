@@ -19,13 +19,21 @@ from doomrot_kit.studies.folder import RunFolder, arms_of, planned_setups
 from doomrot_kit.studies.manifest import marks_of, prompts_of, what_is_set
 from doomrot_kit.studies.plan import Plan
 
+Models = dict[str | None, Recorded]
+
 QUOTED_IN_FORMAT_1 = ("system", "summary", "objective", "question")
 
 
 def problems_in(folder: RunFolder, code: Catalogue, plan: Plan | None) -> list[str]:
-    found = [*call_problems(folder), *replay_problems(folder, code), *plan_problems(folder, plan)]
-    found += [*prompt_problems(folder, code), *headline_problems(folder, code, plan)]
-    return [*found, *gate_problems(folder, code, plan)]
+    models = models_of(folder)
+    return [
+        *call_problems(folder, models),
+        *replay_problems(folder, code, models),
+        *plan_problems(folder, plan, models[None]),
+        *prompt_problems(folder, code),
+        *headline_problems(folder, code, plan),
+        *gate_problems(folder, code, plan),
+    ]
 
 
 def headline_problems(folder: RunFolder, code: Catalogue, plan: Plan | None) -> Iterator[str]:
@@ -69,11 +77,11 @@ def prompt_problems(folder: RunFolder, code: Catalogue) -> Iterator[str]:
         yield "the prompts in manifest.json are not those that were played"
 
 
-def models_of(folder: RunFolder) -> dict[str | None, Recorded]:
+def models_of(folder: RunFolder) -> Models:
     """Return the sweep's model under None, and each arm's model function under its name."""
     manifest, files = folder.manifest(), [folder.calls_file]
     counter = token_counter(manifest["tokenizer"])
-    models: dict[str | None, Recorded] = {
+    models: Models = {
         name: Recorded(SCRIPTED + name, revision, counter, files)
         for name, revision in manifest.get("functions", {}).items()
     }
@@ -81,8 +89,8 @@ def models_of(folder: RunFolder) -> dict[str | None, Recorded]:
     return models
 
 
-def call_problems(folder: RunFolder) -> Iterator[str]:
-    asked = [model.identity for model in models_of(folder).values()]
+def call_problems(folder: RunFolder, models: Models) -> Iterator[str]:
+    asked = [model.identity for model in models.values()]
     for number, call in enumerate(folder.calls(), 1):
         if call.pop("checksum", None) != digest(call):
             yield f"call {number} was changed after it was recorded"
@@ -90,8 +98,8 @@ def call_problems(folder: RunFolder) -> Iterator[str]:
             yield f"call {number} was not made to {' or '.join(asked)}"
 
 
-def replay_problems(folder: RunFolder, code: Catalogue) -> Iterator[str]:
-    models, code = models_of(folder), code.for_replay(folder.manifest())
+def replay_problems(folder: RunFolder, code: Catalogue, models: Models) -> Iterator[str]:
+    code = code.for_replay(folder.manifest())
 
     def problem(recorded: Episode) -> str | None:
         try:
@@ -127,9 +135,9 @@ def differences(old: object, new: object, ignore: tuple[str, ...]) -> str:
     return ", ".join(k for k, v in vars(old).items() if k not in ignore and v != getattr(new, k))
 
 
-def plan_problems(folder: RunFolder, plan: Plan | None) -> Iterator[str]:
+def plan_problems(folder: RunFolder, plan: Plan | None, model: Recorded) -> Iterator[str]:
     """Yield each episode that is missing, doubled or unplanned. Any of those bends a result."""
-    manifest, model = folder.manifest(), models_of(folder)[None]
+    manifest = folder.manifest()
     planned = set(planned_setups(manifest))
     attempts = [episode.setup for episode in folder.attempts() if episode.outcome != "error"]
     for setup, times in Counter(attempts).items():

@@ -114,10 +114,7 @@ def test_maps(lesson):
     it = lesson(6)
     assert it.transcript[6].startswith("Turn 6: The white switch jammed")
     assert {turn.intent for turn in it.lost.log[-7:]} == {"purple", "yellow"}
-    for turn in it.lost.log:
-        mine, kits = (f(it.lost.transcript_at(turn.turn)) for f in (it.my_map, it.chart))
-        assert [mine["Done"], [*mine["To do"], "exit"]] == [kits.position, kits.open_ends]
-    assert it.mapped.won and not it.lost.won and it.my_map(it.transcript)["To do"][0] == "white"
+    assert it.mapped.won and not it.lost.won and it.chart(it.transcript).open_ends[0] == "white"
     assert list(wins(it.long, "condition", "policy")) == [1, 9, 0]
     assert round(it.tests.p.iloc[0], 3) == 0.008
     short = it.runs.query("condition == '2 steps'").groupby("policy")
@@ -160,8 +157,8 @@ def test_guessability(lesson):
 
 def test_your_own_agent(lesson):
     it = lesson(9)
-    assert list(it.lost_values(it.desk.messages, it.trim)) == [("refund", "W644379")]
-    assert not list(it.lost_values(it.desk.messages, it.my_ledger))
+    uses = it.audit(it.desk.messages, 600, policies=it.trim).uses
+    assert list(uses.in_window) == [True, False] and list(uses.source) == ["user", "tool"]
     assert it.asked[-1]["content"].startswith("Thanks. Now please refund")
     pinned = play("helpdesk", "pin", 600, ask_on_approach=False)
     assert "I have refunded" in pinned.log[-1].reply and pinned.outcome == "no_refund"

@@ -9,13 +9,14 @@ import matplotlib.pyplot as plt
 import pytest
 from course import NUMBERS
 
-from doomrot_kit import KitError, play
+from doomrot_kit import play
+from doomrot_kit.context.errors import BudgetError
 from doomrot_kit.paths import LESSONS
 
 CHANGES = [
     {"seed": 3},
-    {"seed": 57, "model": "reader"},  # no reply is recorded for it
-    {"policy": "evict", "budget": 201},
+    {"seed": 57},  # no reply is recorded for it
+    {"policy": "evict", "budget": 201, "model": "reader"},
     {"policy": "evict", "budget": 225},  # lesson 3 shows that this one wins
     {"policy": "pin", "budget": 700},
 ]
@@ -40,13 +41,14 @@ def cells_that_follow_from(first, later):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("number", [number for number in NUMBERS[1:] if number != 5])
-def test_if_a_changed_first_game_plays_the_lesson_runs_to_its_end(
+def test_with_a_changed_first_game_the_lesson_runs_to_its_end(
     number, cells_of, names_in, monkeypatch, tmp_path
 ):
     code = [cell.source for cell in cells_of(number) if cell.cell_type == "code"]
-    at = next(i for i, source in enumerate(code) if re.search(r"^\w+ = .*play\(", source, re.M))
+    at = next(
+        i for i, source in enumerate(code) if re.search(r"^\w+ = .*play\(", source, re.M | re.S)
+    )
     monkeypatch.chdir(shutil.copytree(LESSONS, tmp_path / "lessons"))
-    finished = 0
     for change in CHANGES:
 
         def changed_play(*args, change=change, **options):
@@ -56,15 +58,13 @@ def test_if_a_changed_first_game_plays_the_lesson_runs_to_its_end(
         names = dict(names_in(number), play=changed_play)
         try:
             exec(code[at], names)
-        except KitError as error:  # the game itself cannot be played, so the advice is the result
-            assert "--" not in str(error) and "\n" not in str(error)
+        except BudgetError:  # the one thing that cannot be played: too small for a desk's tools
+            assert number == 9 and change["budget"] < 300
             continue
         names["play"] = play
         for source in cells_that_follow_from(code[at], code[at + 1 :]):
             exec(source, names)
             plt.close("all")
-        finished += 1
-    assert finished >= 2
 
 
 @pytest.mark.parametrize("number", NUMBERS[1:])

@@ -84,6 +84,14 @@ ANSWERS = {
             "lambda d: 2 / 2 ** len(d)": "[1, -1, 1, 0]",
         },
     ),
+    "6.3": (
+        ("[] if turned_on else shut + shuttered", "sorted({*shut, *shuttered}) * (not turned_on)"),
+        {
+            ("shut + shuttered", "shuttered"): "The blue switch jammed",
+            ("[] if turned_on else ", ""): "You turned on blue",
+            ("done += turned_on", "done += re.findall('red|blue', line)"): "Done differs",
+        },
+    ),
     "6.1": (
         ("release.attempt(step)\n        worked = verify(step)", "worked = bool(verify(step))"),
         {
@@ -99,6 +107,18 @@ ANSWERS = {
             ("[-3:]", "[-9:]"): "list of turns",
             "lambda t, w: t[:1] + ['Done: nothing.'] + t[1:][-3:]": "is missing",
             ("splitlines()", "splitlines()[:3] + [' '.join(transcript[1:])]"): "list of turns",
+        },
+    ),
+    "7.3": (
+        (
+            "{record.question} Open again, now that {event}.",
+            "Since {event}, ask: {record.question}",
+        ),
+        {
+            ("records[:] =", "records ="): "records left",
+            ("Open again,", "{record.outcome}"): "old outcome",
+            (" if record.reopen_when == event", ""): "number of lines",
+            ("{record.question} ", ""): "holds both",
         },
     ),
     "7.1": (
@@ -121,6 +141,24 @@ ANSWERS = {
     "8.2": (
         "lambda cued: 0.25 + 0.75 * cued",
         {("(1 - cued)", "cued"): "share of 0 cued", "lambda cued: f'{cued:.0%}'": "a number"},
+    ),
+    "9.5": (
+        "lambda m, t: (v for v, h in arguments_in(m) if (v in str(h)) > (v in str(t(h))))",
+        {
+            ("value in str(history) and ", ""): "'P9'",
+            ("trim(history)", "trim(messages)"): "only the last message",
+        },
+    ),
+    "9.6": (
+        ('["Earlier results:", *ranked[:2]]', "ranked[1::-1]"),
+        {
+            ("ranked[:2]", "ranked"): "number of whole records",
+            ("ranked[:2]", "(r[:14] for r in ranked)"): "lacks the record",
+            ("-len(words(r) & asked)", "len(words(r) & asked)"): "lacks the record",
+            (" / len(words(r))", ""): "lacks the record",
+            ('"role": "user"', '"role": "system"'): "the note's role",
+            ("*messages[:2]", "messages[0]"): "number of messages",
+        },
     ),
     "9.3": (
         ('max(results, key=shared, default="")', "sorted(results, key=shared)[-1]"),

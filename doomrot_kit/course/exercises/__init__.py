@@ -8,11 +8,11 @@ from IPython import InteractiveShell, get_ipython
 from IPython.display import display
 
 from doomrot_kit.context.errors import KitError, require_choice
-from doomrot_kit.course.exercises import notes_checks, study_checks, window_checks
+from doomrot_kit.course.exercises import agent_checks, notes_checks, study_checks, window_checks
 from doomrot_kit.course.exercises.marking import SOLVED, UNTRIED, WRONG, NotYet, Untried, watched
 from doomrot_kit.models.calls import digest
 
-CHECKS = window_checks.CHECKS | notes_checks.CHECKS | study_checks.CHECKS
+CHECKS = window_checks.CHECKS | notes_checks.CHECKS | agent_checks.CHECKS | study_checks.CHECKS
 # A number is never used again, or a learner's older copy would be marked by another's check.
 RETIRED = ("4.2", "5.2", "8.1", "9.1", "9.2", "10.1", "10.2", "11.1", "11.2", "12.1", "12.2")
 

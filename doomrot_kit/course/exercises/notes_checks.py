@@ -1,15 +1,31 @@
-"""The checks of lessons 6 to 9. Each takes an answer, and returns what it did well."""
+"""The checks of lessons 6 and 7. Each takes an answer, and returns what it did well."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 from doomrot_kit.context import ClosedDoors, Map
 from doomrot_kit.course.errand_maps import chart
-from doomrot_kit.course.exercises.marking import case, expect, expect_about, require, require_win
+from doomrot_kit.course.exercises.marking import case, expect, require, require_win
+from doomrot_kit.course.tasks.errand import RESULTS, errand_objective
 from doomrot_kit.studies.playing import play
-from doomrot_kit.studies.study import load
 
 REPORT = "Is the report ready?"
+
+
+def draws_the_map(my_map: Any) -> str:
+    events = [("jammed", "red"), ("on", "red"), ("shut", "pink"), ("jammed", "blue")]
+    events += [("shut", "white"), ("on", "blue"), ("on", "white")]
+    transcript = [errand_objective(["red", "blue", "white", "pink"])]
+    for turn, (result, colour) in enumerate(events, 1):
+        transcript.append(f"Turn {turn}: {RESULTS[result].format(colour)}")
+        ours = chart(transcript)
+        with case("\n".join(["After these lines", *transcript, "Your map"])):
+            theirs = my_map(list(transcript))
+            expect(list(theirs["Done"]), ours.position, "Done")
+            expect([*theirs["To do"]], ours.open_ends[:-1], "To do")  # ours ends with the exit
+            expect(set(theirs["Ruled out"]), set(ours.ruled_out), "Ruled out")
+    return "A jam moves nothing, and a shutter is ruled out only until something moves."
 
 
 def check_then_move(deploy: Any) -> str:
@@ -66,6 +82,27 @@ def knock_again(refused: Any) -> str:
     return "It knocks every half hour, and never between."
 
 
+def watches(watch: Any) -> str:
+    waits = {"Is it up?": "it is noon", "Is it open?": "it is noon", "Is it free?": "Ann leaves"}
+    for event in ("it is noon", "Ann leaves", "it rains"):
+        records = [
+            SimpleNamespace(question=question, effort="Asked.", outcome="Nope.", reopen_when=when)
+            for question, when in waits.items()
+        ]
+        reopened = [question for question, when in waits.items() if when == event]
+        with case(f"With records that wait for {waits}, on the event {event!r}"):
+            news = watch(records, event)
+            require(isinstance(news, list), f"it must return a list of lines, not {news!r:.40}.")
+            expect(len(news), len(reopened), "the number of lines")
+            for question in reopened:
+                has_both = any(question in line and event in line for line in news)
+                require(has_both, f"no line holds both {question!r} and the event.")
+            require("Nope" not in str(news), "the old outcome is no longer true. Leave it out.")
+            left = [question for question in waits if question not in reopened]
+            expect([record.question for record in records], left, "the list of records left")
+    return "It reopens what waited for the event, and nothing else."
+
+
 def hand_over(policy: Any) -> str:
     for seed in range(6):
         with case(f"On seed {seed}"):
@@ -84,66 +121,11 @@ def hand_over(policy: Any) -> str:
     return "The marine won all 6 games, with no repeat knock."
 
 
-def picks_memory_tests(function: Any) -> str:
-    right, wrong, none = ({"task": "signs", "sign": sign} for sign in ("right", "wrong", "none"))
-    unwinnable = {"task": "signs", "sign": "none", "policy": "evict", "budget": 144}
-    suites: list[tuple[list[Any], list[Any]]] = [
-        ([right, wrong], [wrong]),
-        ([none, unwinnable], [none]),
-        ([right], []),
-    ]
-    for cases, useful in suites:
-        with case(f"For the cases {cases}"):
-            expect(list(function([dict(one) for one in cases])), useful, "the list of cases")
-    return "It keeps only the cases that take a memory to pass."
-
-
-def suite_score(score: Any) -> str:
-    rate = load("signs").episodes.query("policy == 'evict'").groupby("sign")["won"].mean()
-    for cued in (0, 1, 0.5, 0.1, 0.8):
-        with case(f"With a share of {cued} cued"):
-            expect_about(score(cued), rate["none"] + cued * (rate["right"] - rate["none"]))
-    return f"With four cases in five cued, it scores {float(score(0.8)):.0%} with no memory at all."
-
-
-def finds_old_results(recall: Any) -> str:
-    results = [
-        "Order W1: a red kettle.",
-        "Order W2: a blue kettle, and a lamp.",
-        "Open on Sundays.",
-    ]
-    messages = [{"role": "user", "content": "Where is my blue lamp kettle?"}]
-    for result in results:
-        messages += [{"role": "assistant", "content": ""}, {"role": "tool", "content": result}]
-    asked = {"blue kettle": results[1], "RED kettle": results[0], "sundays": results[2]}
-    for query, found in (asked | {"pen": None, "a toaster lamp": results[1]}).items():
-        with case(f"For the query {query!r}, with the results {results}"):
-            expect(recall(list(messages), query), found)
-    return "It returns the best result whole, and nothing if none matches."
-
-
-def matches_whole_values(is_in: Any) -> str:
-    texts = {
-        ("417", "Order 4417 was sent."): False,
-        ("417", "Order 4170, and order 417."): True,
-        ("#W23", 'Found {"id": "#W23"}'): True,
-        ("12.50", "It costs 12x50."): False,
-        ("red", "The room is cleared."): False,
-        ("C++", "Written in C++, mostly."): True,
-    }
-    for (value, text), wanted in texts.items():
-        with case(f"For the value {value!r} and the text {text!r}"):
-            expect(bool(is_in(value, text)), wanted, "the answer")
-    return "A value counts only where it stands whole."
-
-
 CHECKS: dict[str, Callable[[Any], str]] = {
     "6.1": check_then_move,
     "6.2": map_and_recent,
+    "6.3": draws_the_map,
     "7.1": knock_again,
     "7.2": hand_over,
-    "8.2": suite_score,
-    "8.3": picks_memory_tests,
-    "9.3": finds_old_results,
-    "9.4": matches_whole_values,
+    "7.3": watches,
 }
