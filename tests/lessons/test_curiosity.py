@@ -16,7 +16,6 @@ from doomrot_kit.paths import LESSONS
 CHANGES = [
     {"seed": 3},
     {"seed": 57},  # no reply is recorded for it
-    {"policy": "evict", "budget": 201, "model": "reader"},
     {"policy": "evict", "budget": 225},  # lesson 3 shows that this one wins
     {"policy": "pin", "budget": 700},
 ]

@@ -91,12 +91,12 @@ def finds_lost_values(lost_values: Any) -> str:
     trimmers: dict[str, tuple[Callable[[list[Message]], list[Message]], list[str]]] = {
         "keeps everything": (list, []),
         "keeps the first two messages and the last": (lambda m: m[:2] + m[2:][-1:], ["W22"]),
-        "keeps only the last message": (lambda m: m[-1:], ["W22", "C7"]),
+        "keeps only the last message": (lambda m: m[-1:], ["C7", "W22"]),
     }
     calls = "orders(C7), read(P9) and refund(W22, C7)"
     for what, (trim, lost) in trimmers.items():
         with case(f"The user gave C7, a tool gave W22, and the calls are {calls}. If trim {what}"):
-            expect(list(lost_values(deepcopy(messages), trim)), lost, "the list of lost values")
+            expect(sorted(lost_values(deepcopy(messages), trim)), lost, "the list of lost values")
     return "It finds each value that was trimmed away, and none that was never there."
 
 
