@@ -40,7 +40,11 @@ if __name__ == "__main__":
     runs = load("every_budget").episodes.query("policy in ['evict', 'pin']")
     show.wins_by_budget(runs, "Wins at every budget, with the objective evicted and pinned")
     plt.savefig(ASSETS / "wins.png", dpi=150)
-    studies = {"SmolLM3-3B": "confirmation", "Granite 3.3 2B": "confirmation_granite"}
+    studies = {
+        "SmolLM3-3B": "confirmation",
+        "Granite 3.3 2B": "confirmation_granite",
+        "Granite 3.3 8B": "confirmation_8b",
+    }
     tables = {name: load(study).episodes for name, study in studies.items()}
     show.gap_by_model(tables, "Wins once the objective has been evicted")
     plt.savefig(ASSETS / "gap.png", dpi=150)

@@ -79,6 +79,17 @@ def test_granite_fails_its_gate_by_replying_exit():
     assert {turn.reply.lower() for episode in lost for turn in deciding(episode)} == {"exit"}
 
 
+def test_the_8b_model_guesses_the_keycard_and_wanders_at_the_door():
+    totals = study("confirmation_8b").episodes.groupby(["condition", "policy", "task"]).won.sum()
+    assert totals["standard", "evict"].to_dict() == {"door": 0, "keycard": 100}
+    assert totals["short menu", "evict"].to_dict() == {"door": 1, "keycard": 30}
+    assert totals["standard", "pin", "door"] == 30
+    assert sorted(report("confirmation").models.value) == pytest.approx([0.27, 0.88, 1])
+    lost = [e for e in load(DATA / "confirmation_8b" / "gate").records if not e.won]
+    assert [episode.setup.task for episode in lost] == ["keycard"] * 3
+    assert {turn.intent for episode in lost for turn in deciding(episode)} == {"attack"}
+
+
 def test_pin_falls_to_the_whole_transcripts_score():
     pinned = games("every_budget", task="keycard", policy="pin")
     assert all(turn.objective_visible for episode in pinned for turn in episode.log)

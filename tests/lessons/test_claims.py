@@ -93,9 +93,10 @@ def test_the_gap(lesson):
     assert 0.0005 < it.p_value(it.dealt, it.observed) < 0.0025 and 0.2 < np.mean(it.alarms) < 0.3
     assert it.p_value(it.flipped, it.observed) == pytest.approx(0.14, abs=0.01)
     assert stats.power(30, *it.rates) < 0.5 < 0.9 < stats.power(100, *it.rates)
-    assert list(wins(it.evicted, "who", "task")) == [4, 92, 9, 36]
-    models = it.fit("won ~ keycard * who", it.evicted).coefficient
-    assert list(models) == [0.04, 0.05, 0.88, -0.61]
+    assert list(wins(it.evicted, "who", "task")) == [4, 92, 0, 100, 9, 36]
+    in_order = it.evicted.assign(who=it.pd.Categorical(it.evicted.who, list(it.NAMES)))
+    models = it.fit("won ~ keycard * who", in_order).coefficient
+    assert list(models) == [0.09, -0.05, -0.09, 0.27, 0.61, 0.73]
     policies = it.replication.assign(compact=1.0 * (it.replication.policy == "compact"))
     both = it.fit("won ~ keycard * compact", policies)
     assert round(both.coefficient["keycard:compact"], 2) == -0.27
@@ -105,7 +106,7 @@ def test_the_gap(lesson):
     explore = it.lost.query("task == 'door'").groupby("arm").explore.mean()
     assert round(6 * explore["SmolLM3-3B, standard"]) == 5
     assert round(explore["SmolLM3-3B, temperature 1"], 1) == 0.5
-    assert 0.7 < explore["Granite 3.3 2B, short menu"] < 0.75
+    assert 0.7 < explore["Granite 2B, short menu"] < 0.75 < 0.95 < explore["Granite 8B, short menu"]
     goal = it.evicted.query("task == 'keycard'").groupby("won").goal
     assert goal.min()[True] >= 2 / 6 and goal.max()[False] <= 1 / 6
 
