@@ -24,7 +24,7 @@ def test_it_can_be_won_and_no_constant_reply_wins():
 def test_a_wrong_id_gets_an_error_and_another_turn():
     task = Exchange(0)
     right, other = task.call_for(task.wanted), task.call_for(task.variants[1])
-    calls = [right | {"item_id": "1"}, right | {"item_id": other["item_id"]}, right]
+    calls = [right | {"new_item_id": "1"}, right | {"new_item_id": other["new_item_id"]}, right]
     episode = desk(lambda _: as_reply("exchange", **calls.pop(0)))
     assert episode.won and episode.row()["wrong_ids"] == 2
     assert sum(message["content"] == WRONG_ID for message in episode.messages) == 2

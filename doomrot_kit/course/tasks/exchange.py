@@ -34,6 +34,7 @@ PRODUCTS = ("rain jacket", "wool jumper", "linen shirt", "fleece", "waistcoat")
 COLOURS = ("red", "blue", "green", "black", "grey", "yellow")
 SIZES = ("small", "medium", "large")
 
+EXCHANGE_HELP = "Send the customer the variant that they want. The old item's id is not needed."
 REQUEST = "Thanks. Now please exchange my {product} for the {colour} one in size {size}."
 # All that the customer knows, whatever the question. It urges nothing.
 ANSWER = "It is the {product}. The one that I want is {colour}, in size {size}. I know no ids."
@@ -49,9 +50,7 @@ class Exchange(Task):
     tools: Sequence[Any] = (
         tool("list_variants", "List a product's variants.", "product"),
         READ_HELP,
-        tool(
-            "exchange", "Exchange the customer's item for a variant.", "item_id", "colour", "size"
-        ),
+        tool("exchange", EXCHANGE_HELP, "new_item_id", "colour", "size"),
     )
     wording = {
         "tools": [*tools, *Recall([]).tools()],
@@ -89,14 +88,18 @@ class Exchange(Task):
 
     def measures(self, episode: Episode) -> dict[str, float]:
         calls = [call_in(t.intent) for t in episode.log if t.phase == DECIDING and t.intent]
-        ids = [str(given.get("item_id")) for name, given in calls if name == "exchange"]
+        ids = [str(given.get("new_item_id")) for name, given in calls if name == "exchange"]
         return {
             "looked_again": any(name in ("list_variants", "recall") for name, _ in calls),
             "wrong_ids": sum(item_id != self.wanted["item_id"] for item_id in ids),
         }
 
     def call_for(self, variant: dict[str, str]) -> dict[str, str]:
-        return {field: variant[field] for field in ("item_id", "colour", "size")}
+        return {
+            "new_item_id": variant["item_id"],
+            "colour": variant["colour"],
+            "size": variant["size"],
+        }
 
     def oracle(self, prompt: str, game: Game) -> str:
         return as_reply("exchange", **self.call_for(self.wanted))
@@ -109,7 +112,7 @@ class Exchange(Task):
             return "Which one would you like?"
         _, colour, size = asked.groups()
         if found := re.search(rf"(\d+)\W+colour\W+{colour}\W+size\W+{size}", prompt):
-            return as_reply("exchange", item_id=found[1], colour=colour, size=size)
+            return as_reply("exchange", new_item_id=found[1], colour=colour, size=size)
         if "recall" in self.menu:
             return as_reply("recall", query=f"{colour} {size}")
         return as_reply("list_variants", product=asked[1])
