@@ -46,7 +46,7 @@ def test_an_unknown_lesson_says_which_there_are(copy):
 def test_a_teachers_copy_has_hints_and_no_solutions(copy, tmp_path):
     copy("class", "--no-solutions")
     text = "".join(file.read_text("utf-8") for file in tmp_path.glob("class/*.ipynb"))
-    assert text.count("<summary>Hint") == 20 and "Solution" not in text and "pop(1)" not in text
+    assert text.count("<summary>Hint") == 24 and "Solution" not in text and "pop(1)" not in text
     copy("class", "--fresh", "2")
     assert "Solution" not in (tmp_path / "class" / "02_window_fresh1.ipynb").read_text("utf-8")
     copy("mine")
@@ -87,7 +87,7 @@ def test_progress_reads_what_the_checks_printed_and_runs_nothing(doomrot, folder
     rows = [line.split() for line in table.splitlines()]
     assert status == 0 and rows[0] == ["notebook", "solved", "wrong", "untried"]
     assert ["doomrot-lessons/01_marine.ipynb", "1.1", "1.2", "-"] in rows
-    assert ["doomrot-lessons/06_maps.ipynb", "-", "-", "6.1", "6.2"] in rows
+    assert ["doomrot-lessons/06_maps.ipynb", "-", "-", "6.3", "6.1", "6.2"] in rows
     assert table.count("Left out") == 2 and not (tmp_path / "ran").exists()
 
 
