@@ -94,4 +94,4 @@ def figures(estimates: pd.DataFrame, style: str = ".0%") -> list[list[str]]:
 
 
 def seeds(rows: pd.DataFrame) -> list[str]:
-    return [f"{count} seeds" for count in rows["seeds"]]
+    return ["1 seed" if count == 1 else f"{count} seeds" for count in rows["seeds"]]

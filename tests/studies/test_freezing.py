@@ -14,6 +14,12 @@ def plan(example):
     return Plan(arms, range(3), [Contrast(*arms[:2], headline=True), Contrast(arms[0], arms[2])])
 
 
+def test_a_report_on_one_seed_says_so(plan, tmp_path):
+    sweep(plan, tmp_path, "reader", seeds=1)
+    printed = str(stats.Report.of(tmp_path))
+    assert "1 seed " in printed and "1 seeds" not in printed
+
+
 def test_seeds_added_later_never_change_the_headline(plan, doomrot, tmp_path):
     sweep(plan, tmp_path, "reader")
     frozen = stats.Report.of(tmp_path)
