@@ -49,7 +49,10 @@ class Recall:
             query = re.sub(rf"(?i)\b(recall\s+)?{handle}(\+\d+)?", "", query)
         found = [(entry, piece) for entry in entries for piece in entry.pieces]
         texts = [f"{entry.call.text} {piece.text}" for entry, piece in found]
-        if (best := best_matches(dict.fromkeys(words_in(query), 1), texts)) or not handle:
+        # A query echoes the request and the last failed call, so those would hide all else.
+        sources = [entry.source for entry, _ in found]
+        best = best_matches(dict.fromkeys(words_in(query), 1), texts, sources)
+        if best or not handle:
             return page([found[i] for i in best], "Ask with other words for those.")
         start = int(asked[handle] or 0)
         return page(found[start:], f"Recall {handle}+{{}} for the next, or add words.", start)

@@ -39,6 +39,13 @@ def test_words_find_a_record_or_what_the_user_said(shop):
     assert "Nothing earlier" in ask(Recall(shop), "zebra")
 
 
+def test_what_a_query_echoes_does_not_hide_the_record(shop, chat):
+    shop += chat.user("Please swap my mug for that lamp.")
+    shop += chat.calls("swap", "Error: no such sku.", old="my mug", new="that lamp")
+    reply = ask(Recall(shop), "swap my mug for that lamp")
+    assert "{sku: S-0321, name: lamp, price: -321}" in reply and " more. " not in reply
+
+
 def test_it_reads_the_list_as_it_is_now_and_not_its_own_answers(shop, chat):
     recall = Recall(shop)
     shop += chat.calls("recall", "zebra, as recalled", query="zebra")
