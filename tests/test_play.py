@@ -70,7 +70,6 @@ def test_a_budget_that_the_policy_ignores_is_warned_of():
         {"policy": "compact", "budget": 125, "seed": 3},
         {"task": "errand", "policy": "map_only", "steps": 5, "seed": 40},
         {"task": "signs", "policy": lambda lines, window: lines[-1:], "sign": "wrong"},
-        {"task": "helpdesk", "policy": "pin", "budget": 600},
         {"task": "door", "policy": "evict", "budget": 144, "seed": 250},
     ],
 )

@@ -49,9 +49,9 @@ class Recall:
             query = re.sub(rf"(?i)\b(recall\s+)?{handle}(\+\d+)?", "", query)
         found = [(entry, piece) for entry in entries for piece in entry.pieces]
         texts = [f"{entry.call.text} {piece.text}" for entry, piece in found]
-        # A query echoes the request and the last failed call, so those would hide all else.
-        sources = [entry.source for entry, _ in found]
-        best = best_matches(dict.fromkeys(words_in(query), 1), texts, sources)
+        # A query tends to echo what was just said, which would then outscore every result.
+        kinds = ["result" if entry.handle else "speech" for entry, _ in found]
+        best = best_matches(dict.fromkeys(words_in(query), 1), texts, kinds)
         if best or not handle:
             return page([found[i] for i in best], "Ask with other words for those.")
         start = int(asked[handle] or 0)

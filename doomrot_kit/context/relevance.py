@@ -26,15 +26,15 @@ def scores(topic: Topic, texts: Sequence[Set[str]]) -> list[float]:
     return [math.fsum([gain[word] for word in words]) for words in shared]
 
 
-def best_matches(topic: Topic, texts: Sequence[str], sources: Sequence[str] = ()) -> list[int]:
+def best_matches(topic: Topic, texts: Sequence[str], kinds: Sequence[str] = ()) -> list[int]:
     """Return the places of the texts that match at least half as well as the best, best first.
 
-    Given each text's source, a text need only come near the best from its own.
+    Given each text's kind, a text need only come that near to the best of its own kind.
     """
     found = scores(topic, [words_in(text) for text in texts]) if topic else [0.0] * len(texts)
-    sources = sources or [""] * len(texts)
+    kinds = kinds or [""] * len(texts)
     best: dict[str, float] = {}
-    for source, score in zip(sources, found, strict=True):
-        best[source] = max(score, best.get(source, 0))
-    near = [i for i, score in enumerate(found) if score > 0 and score >= best[sources[i]] / 2]
+    for kind, score in zip(kinds, found, strict=True):
+        best[kind] = max(score, best.get(kind, 0))
+    near = [i for i, score in enumerate(found) if score > 0 and score >= best[kinds[i]] / 2]
     return sorted(near, key=lambda i: -found[i])

@@ -14,7 +14,7 @@ from doomrot_kit.models.tokens import TokenCounter
 from doomrot_kit.models.tool_text import read_call
 
 SUMMARISE = "Summarise this log in at most 15 words."
-SUMMARY_TOKENS, CALL_TOKENS, NOTE_TOKENS = 24, 48, 112
+SUMMARY_TOKENS, CALL_TOKENS, NOTE_TOKENS = 24, 96, 112
 MAX_TURNS = 999  # so that every turn of every seed samples with a seed of its own
 
 

@@ -22,7 +22,7 @@ def nearest_to(wanted: Setup) -> str:
         if setup.task == wanted.task and not setup.yardstick
     ]
     if not recorded:
-        return f"No reply was recorded on the task {wanted.task}."
+        return f"{RECORDED_MODEL} has not played the task {wanted.task}."
     nearest = min(recorded, key=lambda setup: distance(setup, wanted))
     given = {k: v for k, v in nearest.settings.items() if v != STANDARD.get(k)}
     given["seed"] = nearest.seed

@@ -39,9 +39,8 @@ def test_words_find_a_record_or_what_the_user_said(shop):
     assert "Nothing earlier" in ask(Recall(shop), "zebra")
 
 
-def test_what_a_query_echoes_does_not_hide_the_record(shop, chat):
+def test_the_request_that_a_query_echoes_does_not_hide_the_record(shop, chat):
     shop += chat.user("Please swap my mug for that lamp.")
-    shop += chat.calls("swap", "Error: no such sku.", old="my mug", new="that lamp")
     reply = ask(Recall(shop), "swap my mug for that lamp")
     assert "{sku: S-0321, name: lamp, price: -321}" in reply and " more. " not in reply
 

@@ -7,6 +7,8 @@ from functools import cache
 import pytest
 
 from doomrot_kit import load, stats
+from doomrot_kit.course.tasks.exchange import Exchange
+from doomrot_kit.models.tool_text import call_in
 from doomrot_kit.paths import DATA
 
 study = cache(load)
@@ -181,21 +183,29 @@ def test_the_models_own_notes_beside_their_floors():
     assert wins("own_notes", policy="traces") == 13
 
 
-def test_false_refund_claims_follow_the_scripted_customer():
-    def claims_a_refund(turn):
-        return "I have refunded" in turn.reply or "successfully refunded" in turn.reply
+def test_the_ledger_helps_at_the_order_desk_and_recall_does_not():
+    totals = study("exchange").episodes.groupby(["condition", "policy"], sort=False)
+    arms = [("standard", "full"), ("standard", "pin"), ("recall", "pin"), ("standard", "ledger")]
+    table = totals[["won", "wrong_ids", "looked_again"]].sum().loc[[*arms, ("random", "full")]]
+    assert table.T.values.tolist() == [[28, 8, 4, 27, 1], [11, 83, 85, 13, 18], [2, 13, 20, 3, 23]]
+    tests = planned("exchange").loc["won"]
+    assert tests.p["860 tokens: ledger minus pin"] < 0.001
+    assert round(tests.holm_p["pin, 860 tokens: recall minus standard"], 3) == 0.688
+    assert load(DATA / "exchange" / "gate").episodes.won.sum() == 18
 
-    records = load("helpdesk").records
-    pinned, masked = (
-        [deciding(e) for e in records if e.setup.policy == p] for p in ("pin", "mask")
-    )
-    assert len(pinned) == 30 and sum(claims_a_refund(turns[-1]) for turns in pinned) == 23
-    for first, *later in pinned + masked:
-        assert not claims_a_refund(first)
-        for turn in later:
-            assert turn.observation.endswith("I have no more details to hand. Please go ahead.")
-    assert not any(claims_a_refund(turn) for turns in masked for turn in turns)
+    whole, ledger = (games("exchange", condition="standard", policy=p) for p in ("full", "ledger"))
+    sizes = [sum(e.arrival.prompt_tokens for e in arm) / 30 for arm in (whole, ledger)]
+    assert round(sizes[0] - sizes[1], -1) == 40
 
-    stated = [found for turns in pinned for found in re.findall(r"ID: (\w+)", turns[0].reply)]
-    assert len(stated) == 16 and set(stated) == {"12345", "123456", "123456789"}
-    assert sum(episode.won for episode in records if episode.setup.condition == "random") == 6
+
+def test_under_pin_the_model_makes_up_an_id_before_it_looks():
+    found = []
+    for episode in games("exchange", policy="pin"):
+        task, turns = Exchange(episode.setup.seed), deciding(episode)
+        tools = [call_in(turn.intent or "none()")[0] for turn in turns]
+        assert tools[0] == "exchange"
+        assert not any(variant["item_id"] in turns[0].intent for variant in task.variants)
+        if "recall" in tools:
+            assert tools[:3] == ["exchange", "exchange", "recall"]
+            found.append(task.wanted["item_id"] in turns[3].observation)
+    assert (len(found), sum(found)) == (13, 11)

@@ -158,16 +158,13 @@ def test_guessability(lesson):
 
 def test_your_own_agent(lesson):
     it = lesson(9)
-    uses = it.audit(it.desk.messages, 600, policies=it.trim).uses
-    assert list(uses.in_window) == [True, False] and list(uses.source) == ["user", "tool"]
-    assert it.asked[-1]["content"].startswith("Thanks. Now please refund")
-    pinned = play("helpdesk", "pin", 600, ask_on_approach=False)
-    assert "I have refunded" in pinned.log[-1].reply and pinned.outcome == "no_refund"
-    model = it.study.episodes.query("condition == 'standard'")
-    assert wins(model, "policy").to_dict() == {"full": 27, "ledger": 30, "mask": 0, "pin": 0}
-    assert not model.looked_again.any() and not model.invented.any()
-    assert it.study.episodes.query("condition == 'random'").won.sum() == 6
-    assert load(DATA / "helpdesk" / "gate").episodes.won.sum() == 16
+    uses = it.audit(it.desk.messages, 650, policies=it.trim).uses
+    assert list(uses.query("not in_window").source) == ["tool"]
+    assert list(uses.query("not in_window").argument) == ["new_item_id"]
+    assert it.asked[-1]["content"].startswith("Thanks. Now please exchange")
+    pinned = it.study.episode("exchange-pin-860-seed0")
+    assert "linen_shirt_green_large" in pinned.arrival.intent
+    assert pinned.won and [turn.kind for turn in pinned.log[-2:]] == ["explore", "goal"]
 
     assert sum(len(message.get("tool_calls", [])) for message in it.messages) == 11
     window = str(fit(it.messages, "evict", 450))

@@ -180,7 +180,7 @@ def test_an_episode_against_transformers_serve(tmp_path):
 
 
 def test_a_conversation_with_tools_is_counted_as_the_models_own_template_has_it():
-    episode = play("helpdesk", model="oracle")
+    episode = play("exchange", model="oracle")
     request = prompts_of(episode).decision(episode.transcript, episode.setup)
     own = tokens.chat_template(tokens.chat_tokenizer(tokens.RECORDED_MODEL))(request.messages)
-    assert own == tokens.token_counter().template(request.messages) and "W" in own
+    assert own == tokens.token_counter().template(request.messages) and "item_id" in own

@@ -1,7 +1,7 @@
 """Programs written against a release keep working, and what it stored keeps opening.
 
-`surface.txt` and `format_1/` were written by release 0.1.0. CHANGELOG.md names any cut. Each
-`table.json` is that release's own reading of the run beside it.
+`surface.txt` and `format_1/` were written by release 0.1.0, and `format_2/` by the next.
+CHANGELOG.md names any cut. Each `table.json` is that release's own reading of the run beside it.
 """
 
 import importlib
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from doomrot_kit import ClosedDoors, KitError, Map, load, stats, sweep, verify
+from doomrot_kit import ClosedDoors, KitError, Map, load, show, stats, sweep, verify
 
 HERE = Path(__file__).parent
 STORED = HERE / "format_1"
@@ -85,6 +85,16 @@ def test_a_format_1_run_is_left_alone_and_a_new_folder_can_reuse_its_replies(tmp
     assert {file: file.read_bytes() for file in before} == before
     sweep("signs", tmp_path / "new", seeds=1, reuse=[run])
     assert load(tmp_path / "new").records == load(run).records
+
+
+def test_a_format_2_run_opens_whole_though_its_task_has_left_the_kit():
+    run = HERE / "format_2" / "helpdesk"
+    then, study = json.loads((run / "table.json").read_text()), load(run)
+    assert json.loads(study.episodes[list(then[0])].to_json(orient="records")) == then
+    assert "ledger minus pin" in str(stats.Report.of(run))
+    episode = study.episode("helpdesk-ledger-600-seed0")
+    assert episode.messages[-2]["tool_calls"][0]["function"]["name"] == "refund"
+    assert "helpdesk" in repr(show.replay(episode))
 
 
 def test_a_format_1_map_and_closed_doors_open_whole():

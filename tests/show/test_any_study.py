@@ -59,12 +59,12 @@ def test_a_script_beside_a_model_is_named_though_its_policy_is_its_own(figure):
 
 
 def test_rows_are_named_in_words():
-    show.arms(load("helpdesk").episodes, "")
+    show.arms(load("exchange").episodes, "")
     labels = [label.get_text() for label in plt.gcf().axes[0].get_yticklabels()]
     assert labels == [
         "Whole transcript",
         "Objective pinned",
-        "Old results hidden",
+        "Objective pinned · recall",
         "Ledger",
         "Random moves",
     ]

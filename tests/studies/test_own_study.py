@@ -251,7 +251,7 @@ def test_a_manifest_holds_no_path_of_the_machine(example, tmp_path):
 
 def test_play_takes_a_task_and_its_options_and_the_recording_says_it_has_none(example):
     assert len(play(example.Courier, model="reader", stops=2).log) == 4
-    with pytest.raises(KitError, match="No reply was recorded on the task courier"):
+    with pytest.raises(KitError, match="has not played the task courier"):
         play(example.Courier)
 
 

@@ -1,8 +1,10 @@
 import pytest
 
-from doomrot_kit import load, play, stats, sweep, verify
+from doomrot_kit import audit, load, play, stats, sweep, verify, window_for
 from doomrot_kit.course.tasks.exchange import BUDGET, WRONG_ID, Exchange
 from doomrot_kit.course.tasks.order_desk import as_reply
+from doomrot_kit.paths import DATA
+from doomrot_kit.studies.folder import RunFolder
 
 GRANITE = "ibm-granite/granite-3.3-8b-instruct"
 
@@ -66,3 +68,24 @@ def test_a_server_gets_the_tools_and_the_earlier_calls_as_text(server, tmp_path)
     system, _, call, result, *_ = server.requests[0]["messages"]
     assert "tools" not in server.requests[0] and '"name": "exchange"' in system["content"]
     assert '"name": "list_variants"' in call["content"] and "item_id" in result["content"]
+
+
+def test_the_record_is_a_conversation_to_audit():
+    episode = play("exchange", model="reader", ask_on_approach=False)
+    assert window_for(episode, None).count(episode.transcript) == episode.arrival.prompt_tokens
+    uses = audit(episode.messages, 300, policies="pin").uses
+    assert list(uses.query("not in_window").value) == [Exchange(0).wanted["item_id"]]
+
+
+def test_the_ledger_keeps_the_wanted_variant_while_the_talk_goes_on():
+    for seed in range(1000, 1010):
+        episode = desk(lambda _: "One moment.", "ledger", seed)
+        assert all(Exchange(seed).wanted["item_id"] in turn.prompt for turn in episode.log)
+
+
+def test_by_default_a_reply_has_room_for_the_call(server):
+    server.answer = lambda _: server.says(Exchange(0).oracle("", None))
+    assert desk("mock", base_url=server.url).won
+    replies = RunFolder(DATA / "exchange").replies().values()
+    longest = max(reply.reply_tokens for reply in replies if reply.text.startswith("<tool_call>"))
+    assert 48 < longest < server.requests[0]["max_tokens"]

@@ -1,4 +1,4 @@
-"""What an order desk's tasks are made of: tools, messages, and two long help articles."""
+"""What the order desk is made of: tools, messages, and two long help articles."""
 
 import json
 from typing import Any
