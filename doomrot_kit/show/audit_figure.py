@@ -46,7 +46,7 @@ def value_lives(report: Audit, policy: str | None = None, run: int | None = None
 def draw_use(ax: Any, row: int, use: dict[str, Any]) -> None:
     given, used = use["given"], use["used"]
     until = used if use["in_window"] else max(given, use["gone"] - 0.5)
-    ax.plot([given, until], [row, row], color=BLUE, lw=4, alpha=0.6, label="in the window")
+    ax.plot([given, until], [row, row], color=BLUE, lw=4, alpha=0.6, label="kept, or said again")
     ax.plot(given, row, "|", color=INK, markersize=11, markeredgewidth=2, label="learned")
     if use["in_window"]:
         ax.plot(used, row, "o", color=BLUE, label="used")

@@ -156,15 +156,17 @@ def test_the_watcher_names_the_door_to_try(policy):
     assert named and all(winning_move == door for winning_move, door in named)
 
 
-def test_the_sign_has_one_wording():
-    signed = [episode for episode in games("signs") if "EXIT" in episode.arrival.observation]
+@pytest.mark.parametrize(("name", "misled", "unaided"), [("signs", 6, 5), ("signs_8b", 8, 0)])
+def test_the_sign_has_one_wording(name, misled, unaided):
+    signed = [e for e in games(name, yardstick=None) if "EXIT" in e.arrival.observation]
     assert {episode.arrival.observation.partition("with ")[2] for episode in signed} == {
         f"an EXIT sign over the {side} one." for side in ("north", "south")
     }
     evicted = [episode for episode in signed if episode.setup.policy == "evict"]
     assert len(evicted) == 40 and len({episode.setup.seed for episode in evicted}) == 20
     assert all(f"the {e.log[-1].intent} one" in e.arrival.observation for e in evicted)
-    assert len(games("signs", policy="pin", sign="wrong", outcome="dead_end")) == 6
+    assert len(games(name, policy="pin", sign="wrong", outcome="dead_end")) == misled
+    assert wins(name, policy="evict", condition="no sign") == unaided
 
 
 def test_the_patrol_beside_its_floor():
