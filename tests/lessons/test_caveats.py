@@ -145,6 +145,22 @@ def test_the_four_parts_did_not_help():
     assert round(kept["still world"], 1) == 0.5 and kept["changing world"] > 0.95
 
 
+def test_records_save_the_8b_model_some_knocks_and_raw_logs_save_more():
+    tests = planned("doors_8b")
+    assert round(tests.p["repeat_knocks", "still world: records minus successes"], 3) == 0.025
+    assert round(tests.p["won", "changing world: records minus permanent"], 3) == 0.18
+    assert round(tests.holm_p["repeat_knocks", "still world: records minus traces"], 3) == 0.032
+
+    totals = study("doors_8b").episodes.groupby(["condition", "policy"])
+    won, knocks = totals.won.sum(), totals.repeat_knocks.mean()
+    still = ["successes", "records", "traces"]
+    assert list(knocks["still world"][still]) == pytest.approx([2.85, 1.55, 0.35])
+    assert knocks["still world, random", "full"] == pytest.approx(2.3)
+    assert list(won["still world"][still]) == [10, 18, 19]
+    changing = ["permanent", "records", "traces", "records_watched"]
+    assert list(won["changing world"][changing]) == [8, 13, 19, 17]
+
+
 @pytest.mark.parametrize("policy", ["flags_watched", "records_watched"])
 def test_the_watcher_names_the_door_to_try(policy):
     named = [

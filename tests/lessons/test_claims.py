@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from doomrot_kit import context, fit, load, play, stats, tokens
-from doomrot_kit.paths import DATA
 
 pytestmark = pytest.mark.slow  # each runs its lesson a second time
 
