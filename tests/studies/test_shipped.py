@@ -17,14 +17,15 @@ def test_it_verifies(study):
 
 @pytest.mark.parametrize("folder", shipped(), ids=lambda folder: folder.path.name)
 def test_no_prompt_is_over_budget_by_the_models_own_count(folder):
-    counted = {c["request"]["user"]: c["reply"]["prompt_tokens"] for c in folder.calls()}
+    # Pairs, since one log may be sent with two sets of tools.
+    counted = {(c["request"]["user"], c["reply"]["prompt_tokens"]) for c in folder.calls()}
     episodes = [episode for episode in folder.episodes() if not episode.setup.yardstick]
     assert episodes
     for episode in episodes:
         for turn in episode.log:
             assert episode.setup.budget is None or turn.prompt_tokens <= episode.setup.budget
             if turn.kind != "unasked":
-                assert turn.prompt_tokens == counted["\n".join([*turn.window, turn.question])]
+                assert ("\n".join([*turn.window, turn.question]), turn.prompt_tokens) in counted
 
 
 @pytest.mark.parametrize("folder", [f for f in shipped() if "confirmation" in f.path.name])
