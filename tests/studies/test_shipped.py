@@ -1,5 +1,7 @@
 """The gates that only the recorded data can pass."""
 
+import re
+
 import pytest
 
 from doomrot_kit import load, play, verify
@@ -25,7 +27,10 @@ def test_no_prompt_is_over_budget_by_the_models_own_count(folder):
         for turn in episode.log:
             assert episode.setup.budget is None or turn.prompt_tokens <= episode.setup.budget
             if turn.kind != "unasked":
-                assert ("\n".join([*turn.window, turn.question]), turn.prompt_tokens) in counted
+                log = "\n".join([*turn.window, turn.question])
+                # A blank line before a digit is one token in llama.cpp, and two in Granite's own.
+                merged = len(re.findall(r"\n\n\d", log))
+                assert {(log, turn.prompt_tokens), (log, turn.prompt_tokens - merged)} & counted
 
 
 @pytest.mark.parametrize("folder", [f for f in shipped() if "confirmation" in f.path.name])
