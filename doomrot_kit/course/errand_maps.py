@@ -39,7 +39,7 @@ def colours_in(text: str) -> list[str]:
 
 def event_in(line: str) -> tuple[str, str]:
     for result, wording in RESULTS.items():
-        if found := re.match(r"Turn \d+: " + wording.format(r"(\w+)"), line):
+        if found := re.search(": " + wording.format(r"(\w+)"), line):
             return result, found[1]
     return "", ""
 

@@ -11,7 +11,7 @@ from doomrot_kit.core.loop import run_episode
 from doomrot_kit.core.setup import Setup
 from doomrot_kit.course.errand_maps import MAP_POLICIES, chart
 from doomrot_kit.course.tasks.errand import FILLERS, LONG, SHORT, TALK, Errand, switch_room
-from doomrot_kit.course.tasks.errand_plans import NOISE
+from doomrot_kit.course.tasks.errand_plans import NOISE, STEPS
 from doomrot_kit.models.opening import open_model
 
 
@@ -82,13 +82,13 @@ def test_the_map_agrees_with_the_engine_on_every_turn_and_ignores_the_radio():
 def test_noise_adds_about_so_many_tokens_and_changes_no_event(noise):
     granite = "ibm-granite/granite-3.3-8b-instruct"
     quiet, noisy = (
-        play("errand", model="reader", steps=LONG, noise=n, tokenizer=granite)
+        play("errand", model="reader", steps=STEPS, noise=n, tokenizer=granite)
         for n in (None, noise)
     )
     added = noisy.log[-1].prompt_tokens - quiet.log[-1].prompt_tokens
-    assert noisy.won and added == pytest.approx(noise, rel=0.15)
+    assert noisy.won and added == pytest.approx(noise, abs=40)  # half a line a turn
     assert [
-        re.sub(r"\n.*\n ", "", line, flags=re.S) for line in noisy.transcript
+        re.sub(r"Radio log.*own room: ", "", line, flags=re.S) for line in noisy.transcript
     ] == quiet.transcript
     assert chart(noisy.transcript) == chart(quiet.transcript)
 
@@ -100,7 +100,7 @@ def test_the_noise_says_nothing_of_the_order():
         task.order, task.level = order, switch_room(list(task.level.switches), order, [])
         with closing(task.start()) as game:
             heard.append(game.observation)
-    assert heard[0] == heard[1] and "other_squad" in heard[0]
+    assert heard[0] == heard[1] and "squad=" in heard[0]
 
 
 def test_a_sweep_goes_on_after_its_task_gains_an_option(tmp_path):

@@ -24,10 +24,9 @@ TALK = {
     "near-miss": "Radio: another squad turned on the {} switch in another building.",
 }
 # Noise: a log of other squads' switches, in which every line is a near miss.
-LOG_LINE = (
-    "[radio] other_squad={squad} building={building} switch={switch} result={result} next={then}"
-)
-TOKENS_PER_LINE = 23  # on average, in Granite's tokens
+LOG = "Radio log from other buildings:\n{lines}\nEnd of log. In your own room:"
+LOG_LINE = "squad={squad} building={building} switch={switch} result={result}"
+TOKENS_PER_LINE = 15  # on average, in Granite's tokens. The log's frame takes as many
 SQUADS = ("Alpha", "Bravo", "Delta", "Echo", "Kilo", "Lima", "Tango", "Victor")
 RESULTS = {
     "on": "You turned on {}, so that step is done.",
@@ -70,20 +69,16 @@ def radio_log(tokens: float, colours: Sequence[str], luck: Random) -> str:
 
     With the same luck, a longer log starts with the shorter one.
     """
-    lines = []
-    for _ in range(max(1, round(tokens / TOKENS_PER_LINE))):
-        switch, following = luck.sample(colours, 2)
-        result = luck.choice(["on", "on", "jammed"])
-        lines.append(
-            LOG_LINE.format(
-                squad=luck.choice(SQUADS),
-                building=luck.randrange(2, 10),
-                switch=switch,
-                result=result,
-                then=following if result == "on" else switch,
-            )
+    lines = [
+        LOG_LINE.format(
+            squad=luck.choice(SQUADS),
+            building=luck.randrange(2, 10),
+            switch=luck.choice(colours),
+            result=luck.choice(["on", "on", "jammed"]),
         )
-    return "\n".join(lines)
+        for _ in range(max(1, round(tokens / TOKENS_PER_LINE) - 1))
+    ]
+    return LOG.format(lines="\n".join(lines))
 
 
 class ErrandGame(DoomGame):
@@ -137,16 +132,20 @@ class ErrandGame(DoomGame):
         last = self.task.level.switches[self.task.order[-1]]
         return "the exit, now unlocked" if self.is_open(last.opens) else "the switches"
 
-    def heard(self) -> list[str]:
-        task, switches, heard = self.task, list(self.task.level.switches), []
-        if task.filler:
-            talked_of = Random(f"radio {task.seed} {self.turn}").choice(switches)
-            heard.append(TALK[task.filler].format(FILLERS[task.filler][COLOURS.index(talked_of)]))
+    def observe(self, *result: str) -> None:
+        task = self.task
         if task.noise:
             luck = Random(f"radio log {task.seed} {self.turn}")
-            log = radio_log(task.noise / task.fewest_turns, switches, luck)
-            heard.append(f"\n{log}\n")
-        return heard
+            log = radio_log(task.noise / task.fewest_turns, list(task.level.switches), luck)
+            result = (log, *result)
+        super().observe(*result)
+
+    def heard(self) -> list[str]:
+        task = self.task
+        if not task.filler:
+            return []
+        talked_of = Random(f"radio {task.seed} {self.turn}").choice(list(task.level.switches))
+        return [TALK[task.filler].format(FILLERS[task.filler][COLOURS.index(talked_of)])]
 
 
 # The task
@@ -177,7 +176,7 @@ class Errand(DoomTask):
             require_choice("filler", filler, FILLERS)
         if noise is not None:
             require_between("noise", noise, 1, MOST_NOISE)
-            self.wording = {**self.wording, "noise": LOG_LINE}
+            self.wording = {**self.wording, "noise": [LOG, LOG_LINE]}
         rng = Random(f"errand {seed}")
         colours = COLOURS[: max(steps, LONG)]
         on_walls = rng.sample(colours, len(colours))

@@ -74,10 +74,11 @@ STUDY = Plan(
 
 
 NOISE = (200, 1000, 4000)  # tokens
+STEPS = 3  # few enough for Granite 8B to win its pilot games
 
-SHORTEST, MIDDLE, LONGEST = (Arm(Errand, steps=LONG, noise=tokens) for tokens in NOISE)
-MAP = Arm(Errand, "map_only", steps=LONG, noise=NOISE[-1])
-FLOOR = Arm(Errand, model="random", steps=LONG, noise=NOISE[-1])
+SHORTEST, MIDDLE, LONGEST = (Arm(Errand, steps=STEPS, noise=tokens) for tokens in NOISE)
+MAP = Arm(Errand, "map_only", steps=STEPS, noise=NOISE[-1])
+FLOOR = Arm(Errand, model="random", steps=STEPS, noise=NOISE[-1])
 
 BURIED = Plan(
     [SHORTEST, MIDDLE, LONGEST, MAP, FLOOR],
