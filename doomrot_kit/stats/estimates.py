@@ -156,14 +156,19 @@ def holm(raw: pd.Series) -> pd.Series:
 
 
 def p_text(p: float | None) -> str:
-    """Return a p-value in words. A shuffle test cannot tell very small ones apart."""
+    """Return a p-value for a sentence, such as "p = 0.031" or "p < 0.001"."""
+    figure = p_figure(p)
+    return f"p = {figure}" if figure[0].isdigit() else f"p {figure}"
+
+
+def p_figure(p: float | None) -> str:
+    """Return a p-value for a table. A shuffle test cannot tell very small ones apart."""
     if p is None or pd.isna(p):
-        return "p not estimable"
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+        return "not estimable"
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def readable(tests: pd.DataFrame) -> pd.DataFrame:
     """Return a table of tests to look at: rounded, and with no p-value that reads as zero."""
     columns = [name for name in ("p", "holm_p") if name in tests]
-    words = {name: [p_text(p)[2:].removeprefix("= ") for p in tests[name]] for name in columns}
-    return tests.round(3).assign(**words)
+    return tests.round(3).assign(**{name: tests[name].map(p_figure) for name in columns})

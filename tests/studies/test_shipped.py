@@ -1,5 +1,6 @@
 """The gates that only the recorded data can pass."""
 
+import json
 import re
 
 import pytest
@@ -19,8 +20,10 @@ def test_it_verifies(study):
 
 @pytest.mark.parametrize("folder", shipped(), ids=lambda folder: folder.path.name)
 def test_no_prompt_is_over_budget_by_the_models_own_count(folder):
-    # Pairs, since one log may be sent with two sets of tools.
-    counted = {(c["request"]["user"], c["reply"]["prompt_tokens"]) for c in folder.calls()}
+    requests = [(call["request"], call["reply"]["prompt_tokens"]) for call in folder.calls()]
+    counted = {
+        (r["user"], len(json.loads(r.get("tools") or "[]"))): tokens for r, tokens in requests
+    }
     episodes = [episode for episode in folder.episodes() if not episode.setup.yardstick]
     assert episodes
     for episode in episodes:
@@ -30,7 +33,7 @@ def test_no_prompt_is_over_budget_by_the_models_own_count(folder):
                 log = "\n".join([*turn.window, turn.question])
                 # A blank line before a digit is one token in llama.cpp, and two in Granite's own.
                 merged = len(re.findall(r"\n\n\d", log))
-                assert {(log, turn.prompt_tokens), (log, turn.prompt_tokens - merged)} & counted
+                assert 0 <= turn.prompt_tokens - counted[log, len(episode.tools)] <= merged
 
 
 @pytest.mark.parametrize("folder", [f for f in shipped() if "confirmation" in f.path.name])
