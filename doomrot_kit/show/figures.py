@@ -15,9 +15,11 @@ from doomrot_kit.core.episode import Episode
 from doomrot_kit.core.task import DECIDING
 from doomrot_kit.show.style import (
     BLUE,
-    GREEN,
+    BROWN,
     GREY,
     INK,
+    PINK,
+    POLICY_STYLES,
     RED,
     chance_of,
     colour_of,
@@ -218,12 +220,12 @@ def shares(rows: pd.DataFrame, x: str, y: str, title: str) -> None:
     """Draw the share of rows in which `y` is true, against `x`. Column one names the lines."""
     line = rows.columns[0]
     rates = win_rates(rows.assign(won=rows[y]), [line, x])
+    spare_colours = cycle([BROWN, INK, PINK])  # for lines that are not policies
     with panels(title) as (ax,):
-        for (name, cells), colour in zip(
-            rates.groupby(line, sort=False), cycle([GREEN, BLUE, RED])
-        ):
+        for name, cells in rates.groupby(line, sort=False):
+            colour = colour_of(name) if name in POLICY_STYLES else next(spare_colours)
             ax.fill_between(cells[x], cells["low"], cells["high"], color=colour, alpha=0.15, lw=0)
-            ax.plot(cells[x], cells["rate"], "o-", color=colour, label=name)
+            ax.plot(cells[x], cells["rate"], "o-", color=colour, label=in_words(name))
         ax.set(xlabel=x, ylabel=f"{y}, with 95% interval", ylim=(-0.05, 1.05))
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         ax.yaxis.set_major_formatter(PercentFormatter(1))
