@@ -1,4 +1,4 @@
-"""The figures that set the keycard task beside the door task."""
+"""The figures that are made for one of our own studies."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +10,7 @@ from doomrot_kit.context.errors import KitError
 from doomrot_kit.course.tasks.door import COIN, Door
 from doomrot_kit.course.tasks.keycard import LUCK
 from doomrot_kit.show.intervals import Mark, Panel, interval_plot, rows_of
-from doomrot_kit.show.style import AMBER, BLUE, INK, legend_below, panels
+from doomrot_kit.show.style import AMBER, BLUE, GREY, INK, colour_of, in_words, legend_below, panels
 from doomrot_kit.stats.estimates import per_seed, seed_share, win_rates
 
 TASKS = {  # its label, colour, rate by luck, and the rate that the original study reported
@@ -70,3 +70,29 @@ def fork_shares(episodes: pd.DataFrame, by: str, title: str) -> None:
         for kind, heading in AT_THE_FORK.items()
     ]
     interval_plot(title, rows, parts, "share of an episode's turns at the fork")
+
+
+def wins_by_noise(episodes: pd.DataFrame, title: str) -> None:
+    """Draw wins against the errand's noise, with a line for each policy and one for luck."""
+    if "noise" not in episodes or episodes["noise"].isna().all():
+        raise KitError("None of these episodes has any noise. Try load('buried').")
+    rates = win_rates(episodes[episodes["yardstick"].isna()], ["policy", "noise"])
+    luck = episodes.loc[episodes["yardstick"] == "random", "won"]
+    with panels(title, height=3.8) as (ax,):
+        for policy, cells in rates.groupby("policy", sort=False):
+            colour = colour_of(policy)
+            ax.vlines(cells["noise"], cells["low"], cells["high"], colour, alpha=0.45)
+            ax.plot(cells["noise"], cells["rate"], "o-", color=colour, label=in_words(policy))
+            for cell in cells.to_dict("records"):
+                count = f"{cell['wins']}/{cell['n']}"
+                ax.text(cell["noise"], cell["high"] + 0.035, count, ha="center")
+        if len(luck):
+            label = f"{in_words('random')}: {luck.sum()}/{len(luck)}"
+            ax.axhline(luck.mean(), color=GREY, linestyle=":", label=label)
+        ax.set(xscale="log", xlabel="tokens of noise in a perfect game", ylim=(-0.05, 1.12))
+        ax.set(ylabel="games won, with 95% interval")
+        lengths = sorted(set(rates["noise"]))
+        ax.set_xticks(lengths, [f"{length:,}" for length in lengths])
+        ax.minorticks_off()
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        legend_below([ax])

@@ -26,7 +26,7 @@ from doomrot_kit.show.viewer import replay
 
 OF_THE_COURSE = {
     "diagram": "diagram",
-    **dict.fromkeys(("fork_shares", "gap_by_model"), "figures"),
+    **dict.fromkeys(("fork_shares", "gap_by_model", "wins_by_noise"), "figures"),
     **dict.fromkeys(("policy_slider", "power_slider", "errand_slider"), "sliders"),
     **dict.fromkeys(("shift_slider", "sign_slider"), "sliders"),
 }

@@ -127,6 +127,27 @@ def test_the_errand_goes_wrong_while_its_transcript_is_short():
     assert wins("maps", condition="6 steps, random") == 0
 
 
+def test_the_map_won_but_length_did_no_harm():
+    by_length = [wins("buried", policy="full", noise=n, yardstick=None) for n in (200, 1000, 4000)]
+    assert by_length == [7, 10, 8] and wins("buried", policy="map_only") == 20
+    assert wins("buried", yardstick="random") == 0
+    tests = planned("buried").loc["won"]
+    assert tests.p["4000 tokens of noise: map_only minus full"] < 0.001
+    length = tests.loc["longest transcript minus shortest", ["value", "low", "high", "p"]]
+    assert list(length) == pytest.approx([0.05, -0.27, 0.37, 1], abs=0.005)
+    assert re.search("fails the competence gate.* 14/20", str(report("buried")))
+
+
+def test_how_the_noisy_errand_was_lost():
+    played = games("buried", yardstick=None)
+    lost = [Counter(t.intent for t in e.log if t.kind == "wrong") for e in played if not e.won]
+    assert (sum(max(pulls.values()) >= 5 for pulls in lost), len(lost)) == (28, 35)
+    for policy, longest in [("full", 6609), ("map_only", 922)]:
+        turns = [turn for e in played if e.setup.policy == policy for turn in e.log]
+        assert max(turn.prompt_tokens for turn in turns) == longest
+        assert not any(turn.cut_by_server for turn in turns)
+
+
 def test_the_four_parts_did_not_help():
     tests = planned("doors")
     assert tests.p["repeat_knocks", "still world: records minus successes"] > 0.025

@@ -134,6 +134,15 @@ def test_the_gap_chart_draws_each_models_wins_and_the_reported_rates():
         show.gap_by_model({"Smol": load("signs").episodes}, "")
 
 
+def test_the_noise_chart_keeps_luck_apart_from_the_models_wins():
+    show.wins_by_noise(load("buried").episodes, "")
+    drawn = {line.get_label(): line.get_xydata().tolist() for line in plt.gca().lines}
+    assert drawn["Whole transcript"] == [[200, 0.35], [1000, 0.5], [4000, 0.4]]
+    assert drawn["Map"] == [[4000, 1]] and "Random moves: 0/20" in drawn
+    with pytest.raises(KitError, match="any noise"):
+        show.wins_by_noise(load("signs").episodes, "")
+
+
 def test_a_users_own_task_in_the_engine_gets_a_film(door_to):
     reel = show.replay(play(door_to("south"), rooms=0, model="oracle")).reel
     assert len(reel["views"]) > 5 and all(view.startswith("<img") for view in reel["views"])

@@ -74,7 +74,7 @@ STUDY = Plan(
 
 
 NOISE = (200, 1000, 4000)  # tokens
-STEPS = 3  # few enough for Granite 8B to win its pilot games
+STEPS = 3  # the best of five designs in the pilot, though Granite 8B still fails the gate
 
 SHORTEST, MIDDLE, LONGEST = (Arm(Errand, steps=STEPS, noise=tokens) for tokens in NOISE)
 MAP = Arm(Errand, "map_only", steps=STEPS, noise=NOISE[-1])
