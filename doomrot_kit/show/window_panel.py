@@ -1,7 +1,7 @@
 """The course's recurring picture: a transcript, and the part of it that the model gets to see."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from markupsafe import Markup
 
@@ -54,14 +54,32 @@ class WindowView:
 
     def fates(self) -> list[tuple[str, str]]:
         """Return each line in order: kept, evicted, or written by the policy."""
-        fates = []
-        matcher = SequenceMatcher(None, self.transcript, self.lines, autojunk=False)
-        for change, start, end, new_start, new_end in matcher.get_opcodes():
-            fate = "kept" if change == "equal" else "evicted"
-            fates += [(fate, line) for line in self.transcript[start:end]]
-            if change != "equal":
-                fates += [("written", line) for line in self.lines[new_start:new_end]]
+        fates: list[tuple[str, str]] = []
+        next_said = next_shown = 0
+        ends = len(self.transcript), len(self.lines)
+        for said, shown in [*kept_places(self.transcript, self.lines), ends]:
+            fates += [("evicted", line) for line in self.transcript[next_said:said]]
+            fates += [("written", line) for line in self.lines[next_shown:shown]]
+            fates += [("kept", line) for line in self.transcript[said : said + 1]]
+            next_said, next_shown = said + 1, shown + 1
         return [*fates, ("fixed", self.question)] if self.question else fates
+
+
+def kept_places(transcript: Lines, lines: Lines) -> list[tuple[int, int]]:
+    """Return each kept line's place in both lists: the most lines that are in the same order.
+
+    Of two equal lines the newer counts as kept, since policies drop the old. difflib would
+    take the older.
+    """
+    places: dict[str, list[int]] = {}
+    for said, line in enumerate(transcript):
+        places.setdefault(line, []).append(said)
+    best: list[list[tuple[int, int]]] = [[]]  # for each length, the match that starts latest
+    for shown in reversed(range(len(lines))):
+        for said in places.get(lines[shown], []):
+            length = bisect_left(best, -said, lo=1, key=lambda match: -match[0][0])
+            best[length : length + 1] = [[(said, shown), *best[length - 1]]]
+    return best[-1]
 
 
 def window_panel(view: WindowView) -> Markup:
