@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from contextlib import ExitStack, contextmanager
 
 import nbformat
 import psutil
@@ -40,6 +41,17 @@ class Lab:
         self.open(self.notebook.stem)
         self.do("notebook:run-all-cells")
         return self.page.locator(".jp-OutputArea-output")
+
+    @contextmanager
+    def kernels_paused(self):
+        """The server goes on answering, or JupyterLab would cover the page with a dialog."""
+        kernels = self.server.children()
+        assert kernels
+        with ExitStack() as paused:
+            for kernel in kernels:
+                kernel.suspend()
+                paused.callback(kernel.resume)
+            yield
 
     def do(self, command, **arguments):
         script = "async ([c, a]) => { await jupyterapp.commands.execute(c, a); }"
