@@ -9,6 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.course.tasks.door import COIN, Door
 from doomrot_kit.course.tasks.keycard import LUCK
+from doomrot_kit.show.figures import rate_line
 from doomrot_kit.show.intervals import Mark, Panel, interval_plot, rows_of
 from doomrot_kit.show.style import AMBER, BLUE, GREY, INK, colour_of, in_words, legend_below, panels
 from doomrot_kit.stats.estimates import per_seed, seed_share, win_rates
@@ -80,9 +81,7 @@ def wins_by_noise(episodes: pd.DataFrame, title: str) -> None:
     luck = episodes.loc[episodes["yardstick"] == "random", "won"]
     with panels(title, height=3.8) as (ax,):
         for policy, cells in rates.groupby("policy", sort=False):
-            colour = colour_of(policy)
-            ax.vlines(cells["noise"], cells["low"], cells["high"], colour, alpha=0.45)
-            ax.plot(cells["noise"], cells["rate"], "o-", color=colour, label=in_words(policy))
+            rate_line(ax, cells, "noise", colour_of(policy), in_words(policy))
             for cell in cells.to_dict("records"):
                 count = f"{cell['wins']}/{cell['n']}"
                 ax.text(cell["noise"], cell["high"] + 0.035, count, ha="center")

@@ -32,7 +32,7 @@ from doomrot_kit.stats.estimates import win_rates
 from doomrot_kit.terminal import shown
 
 MARKERS = "osD^vP<>Xph"
-MOST_DOTS = 20  # budgets. More are drawn as a line in a band
+MOST_DOTS = 20  # on one line. More are drawn as a line in a band
 MOVES = {"goal": ("a useful move", BLUE), "wrong": ("a wrong move", RED)}
 LINES = ("-", "--", ":", "-.")
 
@@ -116,7 +116,8 @@ def wins_by_budget(episodes: pd.DataFrame, title: str) -> None:
             for i, (label, cells) in enumerate(lines):
                 nudge = step * (i - (len(lines) - 1) / 2)  # so that equal scores both show
                 style = "-" if len(lines) < 3 else LINES[i % len(LINES)]
-                budget_points(ax, cells, colour_of(cells["policy"].iloc[0]), label, nudge, style)
+                colour = colour_of(cells["policy"].iloc[0])
+                rate_line(ax, cells, "budget", colour, label, nudge, style)
         axes[0].set_ylabel(f"won, with 95% interval (n = {rates['n'].max()})")
         legend_below(axes)
 
@@ -203,17 +204,24 @@ def budget_axes(ax: Axes, task: str, rates: pd.DataFrame) -> None:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def budget_points(
-    ax: Axes, cells: pd.DataFrame, colour: str, label: object, nudge: float = 0, line: str = "-"
+def rate_line(
+    ax: Axes,
+    cells: pd.DataFrame,
+    x: str,
+    colour: str,
+    label: object,
+    nudge: float = 0,
+    line: str = "-",
 ) -> None:
-    cells = cells.sort_values("budget")
-    budgets = cells["budget"].astype(float) + (nudge if len(cells) <= MOST_DOTS else 0)
+    """Draw win rates and their intervals against the column `x`."""
+    cells = cells.sort_values(x)
+    places = cells[x].astype(float) + (nudge if len(cells) <= MOST_DOTS else 0)
     if len(cells) > MOST_DOTS:
-        ax.fill_between(budgets, cells["low"], cells["high"], color=colour, alpha=0.15, lw=0)
-        ax.plot(budgets, cells["rate"], linestyle=line, color=colour, label=label)
+        ax.fill_between(places, cells["low"], cells["high"], color=colour, alpha=0.15, lw=0)
+        ax.plot(places, cells["rate"], linestyle=line, color=colour, label=label)
     else:
-        ax.vlines(budgets, cells["low"], cells["high"], colour, alpha=0.45)
-        ax.plot(budgets, cells["rate"], "o", linestyle=line, color=colour, label=label)
+        ax.vlines(places, cells["low"], cells["high"], colour, alpha=0.45)
+        ax.plot(places, cells["rate"], "o", linestyle=line, color=colour, label=label)
 
 
 def shares(rows: pd.DataFrame, x: str, y: str, title: str) -> None:
