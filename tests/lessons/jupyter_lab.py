@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
+NOT_THE_API = re.compile(r"^(?!http://127\.0\.0\.1:\d+/(lab/)?api/)")
 expect.set_options(timeout=45_000)
 
 
@@ -43,11 +44,16 @@ class Lab:
         return self.page.locator(".jp-OutputArea-output")
 
     @contextmanager
-    def kernels_paused(self):
-        """The server goes on answering, or JupyterLab would cover the page with a dialog."""
+    def cut_off(self):
+        """Pause the kernels, and refuse every request but those to the server's API.
+
+        JupyterLab polls that, and covers the page with a dialog if it gets no answer.
+        """
         kernels = self.server.children()
         assert kernels
         with ExitStack() as paused:
+            self.page.route(NOT_THE_API, lambda route: route.abort())
+            paused.callback(self.page.unroute, NOT_THE_API)
             for kernel in kernels:
                 kernel.suspend()
                 paused.callback(kernel.resume)

@@ -101,7 +101,7 @@ def test_the_address_opens_the_start_page_which_runs_saves_and_reopens(page, own
 def test_the_replay_needs_no_kernel_fits_the_screen_and_reads_in_both_themes(page, lab):
     viewer = lab.run(f"{SET_UP}\nshow.replay(episode, turn=4)").locator(".doomrot")
     expect(viewer).to_contain_text("objective in view")
-    with lab.kernels_paused():
+    with lab.cut_off():
         viewer.get_by_text("next turn").click()  # the notebook could take a key for itself
         expect(viewer).to_contain_text("turn 5 of 14")
         expect(viewer.locator("del")).to_have_text([OBJECTIVE])

@@ -33,7 +33,7 @@ def test_no_prompt_is_over_budget_by_the_models_own_count(folder):
                 log = "\n".join([*turn.window, turn.question])
                 # A blank line before a digit is one token in llama.cpp, and two in Granite's own.
                 merged = len(re.findall(r"\n\n\d", log))
-                assert 0 <= turn.prompt_tokens - counted[log, len(episode.tools)] <= merged
+                assert turn.prompt_tokens - counted[log, len(episode.tools)] in (0, merged)
 
 
 @pytest.mark.parametrize("folder", [f for f in shipped() if "confirmation" in f.path.name])
