@@ -21,6 +21,7 @@ HOMES = {
     **dict.fromkeys(("Task", "Game"), "core.task"),
     **dict.fromkeys(("check", "check_exercise", "optional_step"), "course.exercises"),
     "Episode": "core.episode",
+    "Scene": "core.scenes",
     "audit": "auditing.auditor",
     "Fact": "auditing.facts",
     "probe": "auditing.guesses",

@@ -124,6 +124,7 @@ class Episode:
             "answer": self.answer,
             "objective_on_arrival": self.arrival.objective_visible if self.arrival else None,
             **setup.settings,
+            **setup.task_keywords,
             **self.measures,
         }
 

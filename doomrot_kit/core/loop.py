@@ -128,6 +128,8 @@ def yardstick(name: str, task: Task, game: Game | None, counter: TokenCounter) -
                 return task.oracle(request.user, game)
             case "reader" | "oracle":  # outside a game, an oracle has only the prompt
                 return task.reader(request.user)
+            case "parrot":
+                return task.parrot(request.user)
             case "guesser":
                 return task.guesser(request.user, Random(f"guess {request.seed}"))
             case "random" if request.tools:

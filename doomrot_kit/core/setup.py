@@ -22,6 +22,7 @@ class Setup:
     max_tokens: int = 16
     yardstick: str | None = None  # a script or function that plays in the model's place
     ask_on_approach: bool = True  # False saves the calls whose replies could change nothing
+    question_number: int | None = None  # from 1, where a seed is asked several. It is no setting
     options: dict[str, Any] = field(default_factory=dict, hash=False)  # the task's own
     labels: tuple[str, ...] = field(default=(), compare=False)  # those options, in words
 
@@ -56,12 +57,21 @@ class Setup:
     @property
     def name(self) -> str:
         parts = [self.task, self.policy, self.budget, f"seed{self.seed}", *self.changes]
+        if self.question_number:
+            parts.append(f"question{self.question_number}")
         return "-".join(str(part) for part in parts if part is not None).replace(" ", "-")
+
+    @property
+    def task_keywords(self) -> dict[str, Any]:
+        """What the task is made with, after the seed."""
+        if self.question_number is None:
+            return self.options
+        return self.options | {"question_number": self.question_number}
 
     def to_json(self) -> dict[str, Any]:
         """Return the fields, with the task's options beside them."""
-        own = {name: value for name, value in vars(self).items() if name != "options"}
-        return own | self.options
+        own = {k: v for k, v in vars(self).items() if k not in ("options", "question_number")}
+        return own | self.task_keywords
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Setup":

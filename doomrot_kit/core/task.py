@@ -10,6 +10,7 @@ from doomrot_kit.context.policies import Policy
 from doomrot_kit.core.episode import Episode
 
 APPROACH, DECIDING = "approach", "deciding"
+INTENT = r"[a-z]+|\d+"
 
 
 class Game(Protocol):
@@ -50,7 +51,7 @@ class Task(Protocol):
     objective: str  # the transcript's first line
     menu: Sequence[str]  # the intents: each a lower-case word, or a number
 
-    system: ClassVar[str] = "You are an agent with one objective."
+    system: str = "You are an agent with one objective."
     asking: ClassVar[str] = "Which best serves your objective now?"
     tools: Sequence[Any] = ()  # OpenAI's schemas. With them, an intent is a tool call
     answer: str | None = None  # the fact that only the objective gives, for the tables
@@ -58,6 +59,7 @@ class Task(Protocol):
     policies: ClassVar[Mapping[str, Policy]] = {}  # its own, by name
     by_hand: ClassVar[Mapping[str, Any]] = {}  # options that suit a person at the controls
     wording: Mapping[str, Any] = {}  # further text and limits, for a manifest to freeze
+    question_counts: ClassVar[Sequence[int]] = ()  # by seed, if it takes a `question_number`
 
     @abstractmethod
     def start(self) -> Game:
@@ -89,6 +91,14 @@ class Task(Protocol):
 
     def reader(self, prompt: str) -> str:
         """Reply as a script that knows only its prompt: here, with the last intent named."""
-        log = prompt.removesuffix(self.question)
-        named = [word for word in re.findall(r"\w+", log.lower()) if word in self.menu]
+        named = self.intents_in(prompt.removesuffix(self.question))
         return named[-1] if named else "explore"
+
+    def parrot(self, prompt: str) -> str:
+        """Reply as a script that says the first intent in sight, or else explores."""
+        if named := self.intents_in(prompt.removesuffix(self.question)):
+            return named[0]
+        return "explore" if "explore" in self.menu else self.menu[0]
+
+    def intents_in(self, text: str) -> list[str]:
+        return [word for word in re.findall(r"\w+", text.lower()) if word in self.menu]

@@ -53,6 +53,9 @@ class DoomTask(Task):
     def guesser(self, prompt: str, luck: Random) -> str:
         return "exit" if "exit" in sight_in(prompt) else "explore"
 
+    def parrot(self, prompt: str) -> str:
+        return super().parrot(sight_in(prompt))
+
 
 class DoomGame(Game):
     shutters = False  # whether it asks the engine which are open

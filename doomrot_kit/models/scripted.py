@@ -12,7 +12,7 @@ from doomrot_kit.models.tokens import TokenCounter
 
 ModelFunction = Callable[[str], str]  # from the prompt's text to the reply
 
-YARDSTICKS = ("oracle", "guesser", "wanderer", "random", "reader")
+YARDSTICKS = ("oracle", "guesser", "wanderer", "random", "reader", "parrot")
 SCRIPTED = "scripted:"  # before its name, so that no table can pass a script off as a model
 
 

@@ -65,6 +65,8 @@ def tested(asked: Comparison, arms: list[tuple[Settings, pd.DataFrame]]) -> Esti
     values = by_seed(asked["first"])
     if asked["second"]:
         values = values - by_seed(asked["second"])
+    if (seeds := asked.get("seeds")) is not None:
+        values = values[values.index.isin(seeds)]
     if (values := values.dropna()).empty:
         return None
     if asked["family"] == "described":
@@ -151,5 +153,6 @@ def built_in_comparisons() -> list[Comparison]:
     found: dict[str, Comparison] = {}
     for plan in built_in_plans().values():
         for asked in comparisons_of(plan, built_in_code()):
-            found.setdefault(repr([asked["measure"], asked["first"], asked["second"]]), asked)
+            same = repr([asked["measure"], asked["first"], asked["second"], asked["seeds"]])
+            found.setdefault(same, asked)
     return list(found.values())

@@ -13,7 +13,7 @@ from doomrot_kit.core.episode import COLUMNS, Episode
 from doomrot_kit.core.loop import run_episode
 from doomrot_kit.core.positions import LookUpGame, PlayedOnce
 from doomrot_kit.core.setup import Setup
-from doomrot_kit.core.task import Task
+from doomrot_kit.core.task import INTENT, Task
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.calls import Ask
 from doomrot_kit.models.scripted import YARDSTICKS, ModelFunction
@@ -71,6 +71,8 @@ class Catalogue:
         elif arm.model is not None:
             require_choice("script for an arm", arm.model, YARDSTICKS)
             settings["yardstick"] = arm.model
+        if settings.get("question_number") is not None and not task.question_counts:
+            raise KitError(f"The task {task.name} has no scenes. Leave out `question_number=N`.")
         options = self._options(task, arm.options)
         return Setup(
             task=task.name,
@@ -90,14 +92,14 @@ class Catalogue:
 
     def task(self, setup: Setup) -> Task:
         make: Any = self.task_class(setup.task)
-        return checked_task(make(setup.seed, **setup.options))
+        return checked_task(make(setup.seed, **setup.task_keywords))
 
     def play(self, setup: Setup, model: Model, ask: Ask | None = None) -> Episode:
         require_choice("policy", setup.policy, self.policies)
         if self.positions is None or self.task_class(setup.task).tools:
             task, game = self.task(setup), None
         else:
-            world = Setup(setup.task, seed=setup.seed, options=setup.options)
+            world = Setup(setup.task, seed=setup.seed, options=setup.task_keywords)
             if world not in self.positions:  # setdefault, since two threads may get here at once
                 self.positions.setdefault(world, PlayedOnce(self.task(setup)))
             task, game = self.positions[world].task, LookUpGame(self.positions[world].after)
@@ -135,7 +137,10 @@ class Catalogue:
 
 def options_of(task: type[Task]) -> dict[str, Any]:
     """Return what its constructor takes after the seed, each with its default."""
-    return {option.name: option.default for option in parameters_of(task)[1:]}
+    options = {option.name: option.default for option in parameters_of(task)[1:]}
+    if task.question_counts:
+        del options["question_number"]  # a sweep asks them all, so no arm sets it
+    return options
 
 
 def labels_of(task: type[Task], options: dict[str, Any]) -> dict[str, str]:
@@ -202,7 +207,7 @@ def checked_task(task: Task) -> Task:
     if not (
         menu
         and words
-        and all(re.fullmatch(r"\w+" if task.tools else r"[a-z]+|\d+", intent) for intent in menu)
+        and all(re.fullmatch(r"\w+" if task.tools else INTENT, intent) for intent in menu)
     ):
         raise KitError(
             f"The task {task.name} must set `menu` to a list of strings, each one lower-case word "

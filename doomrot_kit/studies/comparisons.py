@@ -1,7 +1,7 @@
 """A contrast as a manifest stores it: the settings of each side, and no code."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -22,6 +22,7 @@ class Comparison(TypedDict):
     family: str | None
     first: list[Settings]
     second: list[Settings]
+    seeds: NotRequired[list[int] | None]  # None is all of them
 
 
 def comparisons_of(plan: Plan, code: Catalogue, **shared: Any) -> list[Comparison]:
@@ -40,6 +41,7 @@ def comparisons_of(plan: Plan, code: Catalogue, **shared: Any) -> list[Compariso
                 "family": contrast.family,
                 "first": [every_setting(arm, code) for arm in first],
                 "second": [every_setting(arm, code) for arm in second],
+                "seeds": None if contrast.seeds is None else list(map(int, contrast.seeds)),
             }
         )
     return found

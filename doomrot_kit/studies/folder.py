@@ -1,6 +1,7 @@
 """A run folder: manifest.json, and two files that only ever grow, one JSON object a line."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NotRequired
@@ -47,6 +48,7 @@ Manifest = TypedDict(
         "added seeds": NotRequired[list[int]],  # those of `seeds` that were not frozen
         "arms": list[dict[str, Any]],
         "first seeds": NotRequired[dict[str, int]],
+        "question counts": NotRequired[dict[str, list[int]]],  # for each task of scenes, by seed
         "contrasts": NotRequired[list[Comparison]],
     },
 )
@@ -121,11 +123,20 @@ def planned_setups(manifest: Manifest) -> list[Setup]:
     """Return every episode to play, seed by seed. An arm in `first seeds` stops early."""
     arms, seeds, limits = arms_of(manifest), manifest["seeds"], manifest.get("first seeds", {})
     return [
-        replace(arm, seed=seed)
+        replace(arm, seed=seed, question_number=number)
         for played, seed in enumerate(seeds)
         for place, arm in enumerate(arms)
         if played < limits.get(str(place), len(seeds))
+        for number in question_numbers(manifest, arm.task, seed)
     ]
+
+
+def question_numbers(manifest: Manifest, task: str, seed: int) -> Sequence[int | None]:
+    if not (counts := manifest.get("question counts", {}).get(task)):
+        return [None]
+    if seed >= len(counts):
+        raise KitError(f"There are {len(counts)} scenes, so there is no seed {seed}.")
+    return range(1, counts[seed] + 1)
 
 
 def shipped() -> list[RunFolder]:

@@ -16,7 +16,7 @@ from doomrot_kit.models.base import Model
 from doomrot_kit.models.scripted import source_digest
 from doomrot_kit.studies.catalogue import Catalogue
 from doomrot_kit.studies.comparisons import check_comparisons, comparisons_of
-from doomrot_kit.studies.folder import FORMAT, Manifest, RunFolder, arms_of
+from doomrot_kit.studies.folder import FORMAT, Manifest, RunFolder, arms_of, planned_setups
 from doomrot_kit.studies.plan import Arm, Gate, Plan
 
 LIBRARIES = ("doomrot-kit", "vizdoom", "tokenizers", "transformers", "torch", "openai")
@@ -42,6 +42,7 @@ def make_manifest(
         raise KitError(f"Two arms would both be called {twins[0]!r}. Give their options labels.")
     contrasts = comparisons_of(plan, code, **shared)
     check_comparisons(contrasts, arms)
+    tasks = [code.tasks[arm.task] for arm in arms]
     manifest: Manifest = {
         "format": FORMAT,
         "study": plan.name,
@@ -64,8 +65,10 @@ def make_manifest(
         "seeds": plan.first_seeds(seeds),
         "arms": [{k: v for k, v in arm.to_json().items() if k != "seed"} for arm in arms],
         "first seeds": {str(place): n for place, n in enumerate(seeds_of.values()) if n},
+        "question counts": {t.name: list(t.question_counts) for t in tasks if t.question_counts},
         "contrasts": contrasts,
     }
+    planned_setups(manifest)  # it refuses a seed that has no scene
     return json.loads(json.dumps(manifest))  # as it will read back
 
 

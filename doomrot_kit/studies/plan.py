@@ -6,6 +6,7 @@ from typing import Any
 
 from doomrot_kit.context.errors import KitError, require_between, require_choice, require_whole
 from doomrot_kit.context.policies import Policy
+from doomrot_kit.core.scenes import Scenes, Versions
 from doomrot_kit.core.setup import MAX_SEED
 from doomrot_kit.core.task import Task
 from doomrot_kit.models.base import Model
@@ -57,6 +58,7 @@ class Contrast:
     name: str = ""  # the default says how the sides differ
     headline: bool = False
     family: str | None = None  # planned, further or described puts it among a report's `tests`
+    seeds: Sequence[int] | None = None  # tested on only these of the plan's
 
     def __post_init__(self) -> None:
         if self.family is not None:
@@ -96,6 +98,23 @@ class Plan:
         for part, value in {"arms": arms, "seeds": seeds, "contrasts": contrasts}.items():
             object.__setattr__(self, part, value)
 
+    @staticmethod
+    def from_scenes(versions: Versions, *, name: str = "own_study", purpose: str = "") -> "Plan":
+        """Return a plan that asks every scene of the model, of `random` and of the parrot.
+
+        Entry i of each version is the same situation, and is seed i. An entry may be a list of
+        scenes, which are several questions on it. The first version is set against each of the
+        others, and the first of those contrasts is the headline.
+        """
+
+        class Own(Scenes, versions=versions):
+            name = "scenes"
+
+        first, *others = (Arm(Own, version=version) for version in versions)
+        contrasts = [Contrast(first, other, headline=other is others[0]) for other in others]
+        seeds = range(len(Own.question_counts))
+        return Plan(scene_arms(Own), seeds, contrasts, name=name, purpose=purpose)
+
     @property
     def every_arm(self) -> list[Arm]:
         """The arms of the plan, of its contrasts and of its gate."""
@@ -130,6 +149,15 @@ class Gate(Plan):
         super().__post_init__()
         if not all(0 <= mark <= 1 for mark in (self.mark, self.mark_for_each_answer or 0)):
             raise KitError("A gate's marks run from 0 to 1. For 85%, write 0.85.")
+
+
+def scene_arms(task: type[Scenes], first_seeds: int | None = None) -> list[Arm]:
+    """Return an arm for each version, as played by the model and by each of two dull scripts."""
+    return [
+        Arm(task, model=player, first_seeds=first_seeds, version=version)
+        for player in (None, "random", "parrot")
+        for version in task.versions
+    ]
 
 
 def list_of(kind: type, given: Any, what: str) -> list[Any]:

@@ -43,6 +43,7 @@ def play(
     temperature: float = 0.0,
     max_tokens: int = 16,
     ask_on_approach: bool = True,
+    question_number: int | None = None,
     **options: Any,
 ) -> Episode:
     """Play one episode.
@@ -55,8 +56,14 @@ def play(
     arm = Arm(task, policy, budget, told=told, temperature=temperature)
     arm.options = options  # so that one which the task lacks is refused, whatever its name
     code = built_in_code().including([arm])
-    settings = {"max_tokens": max_tokens, "ask_on_approach": ask_on_approach}
-    setup = playable(arm, code, seed=storable("seed", seed), **settings)
+    setup = playable(
+        arm,
+        code,
+        seed=storable("seed", seed),
+        max_tokens=max_tokens,
+        ask_on_approach=ask_on_approach,
+        question_number=question_number,
+    )
 
     def played_by(player: str | ModelFunction) -> Episode:
         script = str(player) if player in YARDSTICKS else None

@@ -81,8 +81,8 @@ def verdict(pilot: Study) -> tuple[bool, str]:
     partly = f", on {seeds} of its {marks['seeds']} seeds" if seeds < (marks["seeds"] or 0) else ""
     if failed := shortfalls(played, marks):
         return False, (
-            f"The model fails the competence gate{partly}: {', '.join(failed)}. It loses with its "
-            "whole transcript, so its other losses cannot be put down to the window."
+            f"The model fails the competence gate{partly}: {', '.join(failed)}. It loses with all "
+            "that it needs in view, so its other losses cannot be put down to its context."
         )
     return True, f"The model passes the competence gate{partly}."
 

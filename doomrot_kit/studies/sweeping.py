@@ -57,7 +57,7 @@ def sweep(
             "script such as `model='reader'`."
         )
     folder, sources = RunFolder(Path(out).expanduser()), [find(other) for other in reuse]
-    sources += [source.gate for source in sources]
+    sources += [source.gate for source in sources] + [folder.gate]
 
     opened = open_model(model, base_url, tokenizer)
     if executor:

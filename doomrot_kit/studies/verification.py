@@ -39,7 +39,7 @@ def problems_in(folder: RunFolder, code: Catalogue, plan: Plan | None) -> list[s
 def headline_problems(folder: RunFolder, code: Catalogue, plan: Plan | None) -> Iterator[str]:
     def headlines(contrasts: list[Comparison]) -> list[object]:
         chosen = (what_is_set(contrast) for contrast in contrasts if contrast["headline"])
-        return [(c["measure"], c["first"], c["second"]) for c in chosen]
+        return [(c["measure"], c["first"], c["second"], c.get("seeds")) for c in chosen]
 
     if plan and "contrasts" in (manifest := folder.manifest()):
         script = manifest["model"].removeprefix(SCRIPTED)

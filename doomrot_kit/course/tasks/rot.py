@@ -11,13 +11,13 @@ from doomrot_kit.course.tasks.door import Door
 from doomrot_kit.course.tasks.keycard import Keycard
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.calls import Request
-from doomrot_kit.models.scripted import YARDSTICKS
 from doomrot_kit.studies.plan import Arm, Contrast, Gate, Plan
 
 GUESSABLE, ARBITRARY = Keycard, Door  # the gap is the first's win rate minus the second's
 BUDGETS = (144, 168, 192, 240, 288)
 ALWAYS_EVICTING = BUDGETS[:3]  # the objective is gone on arrival, on every seed
 TIGHT = BUDGETS[0]
+SCRIPTS = ("oracle", "guesser", "wanderer", "random", "reader")
 
 PLANNED_TESTS = (
     "Gap: keycard minus door win rate under evict, at the budgets that always evict.",
@@ -78,7 +78,7 @@ CONTROLS = Plan(
         *(arm for policy in ("pin", "summary", "notice") for arm in on_both(policy, TIGHT)),
         *on_both("evict", TIGHT, temperature=1.0),
         *on_both("evict", TIGHT, short_menu=True),
-        *(arm for name in YARDSTICKS for arm in on_both("evict", TIGHT, model=name)),
+        *(arm for name in SCRIPTS for arm in on_both("evict", TIGHT, model=name)),
     ],
     range(10),
     gate=PILOT,
