@@ -18,11 +18,8 @@ Words = dict[str, Any]
 Situation = dict[str, Any]  # what its questions share, and in `asked` what is each one's own
 Versions = dict[str, Situation]
 
-SHIFT = (
-    "You are an agent, and this is the record of a dead end. "
-    "Try it again only if it could go differently now."
-)
-TRY_AGAIN = "Should you try again now?"
+KEEPER = "You are an agent. You keep a record of what you have tried."
+AFTER_NEWS, TRY_AGAIN = "Given this news, should you try again now?", "Should you try again now?"
 MONTHS = ["January", "February", "March", "April"], ["September", "October", "November"]
 SHORT, LONG = 400, 1600
 
@@ -46,7 +43,7 @@ def reopening(words: Words, rng: Random) -> Versions:
         words = words | {"when": true["when"], "meets": true["news"], "other": other["news"]}
         words["log"] = words["log"].replace("{cause}", true["logged"])
     outcome = f"Outcome: {words['outcome']}"
-    parts = [f"Effort: {words['effort']}", outcome, f"Reopen when {words['when']}."]
+    parts = [f"Effort: {words['effort']}", outcome, f"Try again when {words['when']}."]
     log = words["log"].splitlines()
     records = {
         "flag": ["Status: closed."],
@@ -55,10 +52,10 @@ def reopening(words: Words, rng: Random) -> Versions:
         "whole output": log,
         "cut output": end_of(log, length(parts)),
     }
-    met = ask(TRY_AGAIN, "yes", f"News: {words['meets']}")
-    unmet = ask(TRY_AGAIN, "no", f"News: {words['other']}")
+    met = ask(AFTER_NEWS, "yes", f"News since then: {words['meets']}")
+    unmet = ask(AFTER_NEWS, "no", f"News since then: {words['other']}")
     return {
-        name: situation(SHIFT, [f"Question: {words['question']}", *record], menu, met, unmet)
+        name: situation(KEEPER, [f"Question: {words['question']}", *record], menu, met, unmet)
         for name, record in records.items()
     }
 
@@ -83,7 +80,7 @@ def second_look(words: Words, rng: Random) -> Versions:
     }
     question = f"Question: {words['question']}"
     return {
-        name: situation(SHIFT, [question, *lines], menu, ask(TRY_AGAIN, answer))
+        name: situation(KEEPER, [question, *lines], menu, ask(TRY_AGAIN, answer))
         for name, (lines, answer) in records.items()
     }
 

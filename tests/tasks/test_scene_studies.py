@@ -18,7 +18,7 @@ from doomrot_kit.course.tasks.scene_studies import (
 from doomrot_kit.models.tokens import token_counter
 from doomrot_kit.paths import DATA, HOME
 
-COMMON = {"that", "this", "have", "been", "with", "from", "there", "when", "news", "just"}
+COMMON = {"that", "this", "have", "been", "with", "from", "there", "when", "news", "just", "then"}
 
 
 def stems(text):
