@@ -1,10 +1,13 @@
 """What an episode leaves behind. One format serves every study."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.formats import Message
 from doomrot_kit.context.lines import Line
+from doomrot_kit.context.policies import Policy
 from doomrot_kit.core.setup import Setup
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.tokens import is_estimate
@@ -13,6 +16,7 @@ COLUMNS = (  # no option or measure of a task's may take one of these names
     *("episode", "model", "task", "policy", "budget", "seed", "condition", "outcome", "won"),
     *("turns", "wasted_turns", "tokens", "tokens_estimated", "answer", "objective_on_arrival"),
 )
+NEVER_STORED = ("players", "plays_again")
 
 
 @dataclass
@@ -58,6 +62,7 @@ class Players(NamedTuple):
     """The code that played an episode in this process, to ask or film again. It is never stored."""
 
     task: Any
+    policy: Policy
     model: Model
 
 
@@ -78,6 +83,16 @@ class Episode:
     tools: list[Any] = field(default_factory=list)
     closing: list[Message] = field(default_factory=list)  # the ending, in a task with tools
     players: Players | None = field(default=None, compare=False)
+    plays_again: Callable[..., "Episode"] | None = field(default=None, compare=False)
+
+    def again(self, **changes: Any) -> "Episode":
+        """Play the same task, options, seed, policy, budget and player, but for these changes.
+
+        They are any of `play`'s arguments. It never puts another player in this one's place.
+        """
+        if self.plays_again is None:
+            raise KitError("This game's record does not hold its code. Use play(...) instead.")
+        return self.plays_again(self, **changes)
 
     @property
     def won(self) -> bool | None:
@@ -132,7 +147,7 @@ class Episode:
         return [{"episode": self.setup.name} | turn.row() for turn in self.log]
 
     def to_json(self) -> dict[str, Any]:
-        stored = {name: value for name, value in vars(self).items() if name != "players"}
+        stored = {name: value for name, value in vars(self).items() if name not in NEVER_STORED}
         return stored | {"setup": self.setup.to_json(), "log": [dict(vars(t)) for t in self.log]}
 
     def __getstate__(self) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def run_episode(
     game: Game | None = None,
 ) -> Episode:
     """Play one episode. A sweep passes its own `ask`, to batch and record the calls."""
-    players = Players(task, model)
+    players = Players(task, policy, model)
     with closing(game or started(task)) as game:
         if setup.yardstick in YARDSTICKS:
             model = yardstick(setup.yardstick, task, game, model.counter)

@@ -7,12 +7,15 @@ import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
 from doomrot_kit.context.errors import KitError
+from doomrot_kit.course.gap import gap_games
 from doomrot_kit.course.tasks.door import COIN, Door
 from doomrot_kit.course.tasks.keycard import LUCK
 from doomrot_kit.show.figures import rate_line
-from doomrot_kit.show.intervals import Mark, Panel, interval_plot, rows_of
+from doomrot_kit.show.intervals import Mark, Panel, interval_plot
+from doomrot_kit.show.labels import rows_of
 from doomrot_kit.show.style import AMBER, BLUE, GREY, INK, colour_of, in_words, legend_below, panels
-from doomrot_kit.stats.estimates import per_seed, seed_share, win_rates
+from doomrot_kit.stats.estimates import per_seed, seed_share
+from doomrot_kit.stats.pooling import require_alike, win_rates
 
 TASKS = {  # its label, colour, rate by luck, and the rate that the original study reported
     "keycard": ("Keycard: a goal that can be guessed", BLUE, LUCK, 0.62),
@@ -22,16 +25,17 @@ WIDTH = 0.36
 
 
 def gap_by_model(episodes: Mapping[str, pd.DataFrame], title: str) -> None:
-    """Draw two bars for each model, from its table of episodes, under standard `evict`."""
+    """Draw two bars for each model, from the games in its table that a gap is measured on."""
     with panels(title, height=4) as (ax,):
         for side, (task, (label, colour, luck, reported)) in enumerate(TASKS.items()):
             places = [place + (side - 0.5) * WIDTH for place in range(len(episodes) + 1)]
             for x, (model, table) in zip(places, episodes.items(), strict=False):
-                evicted = table.query(
-                    "task == @task and policy == 'evict' and condition == 'standard'"
-                )
-                if evicted["won"].isna().all():
-                    raise KitError(f"{model} has no games of {task} under evict. Check its table.")
+                evicted = gap_games(table).query("task == @task")
+                if evicted.empty:
+                    raise KitError(
+                        f"{model} has no games of {task} under evict, at a budget that always "
+                        "evicts. Check its table."
+                    )
                 cell = win_rates(evicted).iloc[0]
                 ax.bar(x, cell["rate"], WIDTH, color=colour, label=label)
                 ax.vlines(x, cell["low"], cell["high"], INK)
@@ -77,8 +81,10 @@ def wins_by_noise(episodes: pd.DataFrame, title: str) -> None:
     """Draw wins against the errand's noise, with a line for each policy and one for luck."""
     if "noise" not in episodes or episodes["noise"].isna().all():
         raise KitError("None of these episodes has any noise. Try load('buried').")
-    rates = win_rates(episodes[episodes["yardstick"].isna()], ["policy", "noise"])
-    luck = episodes.loc[episodes["yardstick"] == "random", "won"]
+    noisy = episodes.dropna(subset=["noise", "won"])
+    played, luck = noisy.query("yardstick != 'random'"), noisy.query("yardstick == 'random'")["won"]
+    require_alike(played, ["policy", "noise"])
+    rates = win_rates(played, ["policy", "noise"])
     with panels(title, height=3.8) as (ax,):
         for policy, cells in rates.groupby("policy", sort=False):
             rate_line(ax, cells, "noise", colour_of(policy), in_words(policy))

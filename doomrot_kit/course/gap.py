@@ -3,18 +3,18 @@
 It reads any table with those tasks under `evict`, and chooses its budgets from the data.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from doomrot_kit.context.errors import KitError
 from doomrot_kit.course.tasks.door import COIN
 from doomrot_kit.course.tasks.keycard import LUCK
-from doomrot_kit.course.tasks.rot import ARBITRARY, GUESSABLE
+from doomrot_kit.course.tasks.rot import ARBITRARY, GUESSABLE, PLANNED_TESTS
 from doomrot_kit.course.tasks.signs import sign_measures
-from doomrot_kit.stats.contrasts import setting_columns, with_settings
 from doomrot_kit.stats.estimates import (
     Estimate,
     clustered,
@@ -25,7 +25,8 @@ from doomrot_kit.stats.estimates import (
     seed_share,
     sign_flip,
 )
-from doomrot_kit.studies.comparisons import STANDARD
+from doomrot_kit.stats.pooling import Mixed, different_games, main_games
+from doomrot_kit.stats.settings import with_settings
 from doomrot_kit.studies.coverage import spans
 
 Findings = Iterator[tuple[str, Estimate]]
@@ -33,6 +34,11 @@ Findings = Iterator[tuple[str, Estimate]]
 TASKS = [GUESSABLE.name, ARBITRARY.name]
 CHANCES = [(ARBITRARY.name, "a coin", COIN), (GUESSABLE.name, "luck", LUCK)]
 KINDS = ("goal", "wrong", "explore", "other", "invalid")
+INTERACTION = "The interaction is the gap under evict minus the gap under compact."
+NO_GAP = (
+    "No gap is measured: that takes the tasks keycard and door, under the policy {}, at a "
+    "budget that always evicts the objective."
+)
 
 
 class Gap:
@@ -40,19 +46,24 @@ class Gap:
 
     name, tasks = "gap", TASKS
     headings = {
-        "planned": "The interaction is the gap under evict minus the gap under compact.",
+        "planned": INTERACTION,
+        "unplanned": INTERACTION,
         "further": "They are under evict, unless they name a policy.",
         "described": "All are after eviction.",
     }
 
-    def __init__(self, played: pd.DataFrame, turns: pd.DataFrame | None) -> None:
+    def __init__(
+        self, played: pd.DataFrame, turns: pd.DataFrame | None, planned_tests: Sequence[str]
+    ) -> None:
         self.notes: list[str] = []
+        self.family = "planned" if PLANNED_TESTS[0] in planned_tests else "unplanned"
         played = self._comparable(played)
         if turns is not None:
             shares = intent_shares(played, turns)[list(KINDS)]
             played = played.join(shares).fillna(dict.fromkeys(KINDS, 0.0))
-        self.budgets = self._always_evicting(played[played["policy"] == "evict"])
-        tight = played if self.budgets is None else played[played["budget"].isin(self.budgets)]
+        self.budgets = always_evicting(played)
+        self.notes += doubts_about_budgets(played[played["policy"] == "evict"])
+        tight = at_budgets(played, self.budgets)
         self.summary = self._summary(tight[tight["policy"] == "evict"])
         self.families = self._tests(tight, played)
 
@@ -72,50 +83,20 @@ class Gap:
         others = played.loc[~played["task"].isin(TASKS), "task"]
         if 0 < len(others) < len(played):
             self.notes.append(f"The gap and its tests leave out the tasks {sorted({*others})[:5]}.")
-        played = played[played["task"].isin(TASKS)]
-        settings = [c for c in setting_columns(played) if c not in ("task", "policy", "budget")]
-        standard = pd.Series(True, played.index)
-        for name in settings:
-            column, usual = played[name], STANDARD.get(name)
-            standard &= column.isna() if usual is None else column == usual
-        if standard.any() and not standard.all():
+        played = played[played["task"].isin(TASKS) & played["policy"].isin(["evict", "compact"])]
+        try:
+            games = main_games(played)
+        except Mixed as refusal:
+            self.notes.append(f"The gap and its tests are left out. {refusal}")
+            return played.iloc[:0]
+        if len(games) < len(played):
             self.notes.append("The gap and its tests use the standard condition only.")
-            played = played[standard]
-        played = played[played["policy"].isin(["evict", "compact"])]
-        models = played["model"].nunique() if "model" in played else 1
-        for kind, n in {
-            "models": models,
-            "conditions": len(played[settings].drop_duplicates()),
-        }.items():
-            if n > 1:
-                self.notes.append(f"The gap and its tests pool {n} {kind}.")
-        return played
-
-    def _always_evicting(self, evict: pd.DataFrame) -> list[int] | None:
-        """Return the budgets at which the objective is always lost, or None if none is given."""
-        budgets = sorted(int(budget) for budget in evict["budget"].dropna().unique())
-        if len(evict) and not budgets:
-            self.notes.append("There are no budgets, so every evict row counts.")
-            return None
-        if unknown := int(evict["budget"].isna().sum()):
-            self.notes.append(f"The gap and its tests leave out {unknown} rows with no budget.")
-        if "objective_on_arrival" in evict and evict["objective_on_arrival"].notna().any():
-            kept = evict.groupby("budget")["objective_on_arrival"].any()
-            return [budget for budget in budgets if not kept[budget]]
-        if len(budgets) > 3:
-            self.notes.append(
-                "There is no column objective_on_arrival, so the three smallest budgets are "
-                "taken to be those that always evict."
-            )
-        return budgets[:3]
+        return games
 
     def _summary(self, evicted: pd.DataFrame) -> dict[str, Any] | None:
         keycard, door = (evicted.loc[evicted["task"] == task, "won"] for task in TASKS)
         if keycard.empty or door.empty:
-            self.notes.append(
-                "No gap is measured: that takes the tasks keycard and door, under the policy "
-                "evict, at a budget that always evicts the objective."
-            )
+            self.notes.append(NO_GAP.format("evict"))
             return None
         counts = int(keycard.sum()), len(keycard), int(door.sum()), len(door)
         gap = difference(*counts)
@@ -133,17 +114,72 @@ class Gap:
             self.notes.append("There is no seed column, so the seed-aware tests are left out.")
         elif len(evicted):
             families = {
-                "planned": planned(tight),
+                self.family: main_tests(tight),
                 "further": further(evicted, played[played["policy"] == "evict"]),
                 "described": described(evicted),
             }
-            if self.summary and seed_gaps(evicted).empty:
-                self.notes.append("No seed has both tasks, so the planned tests are left out.")
+            if self.summary and gaps_by_seed(evicted).empty:
+                self.notes.append("No seed has both tasks, so the tests of the gap are left out.")
+            seeds, games = evicted["seed"].nunique(), different_games(evicted)
+            if games and games < seeds:
+                self.notes.append(f"The gap's {seeds} seeds are only {games} different games.")
         return families
 
 
+def always_evicting(games: pd.DataFrame) -> list[int] | None:
+    """Return the budgets at which `evict` always loses the objective, or None if it has none.
+
+    If the table does not say, only the smallest is taken: where any budget evicts, that one does.
+    """
+    evicted = games[games["policy"] == "evict"]
+    if not (budgets := sorted(int(budget) for budget in evicted["budget"].dropna().unique())):
+        return None
+    if not says_what_evicts(evicted):
+        return budgets[:1]
+    kept = evicted.groupby("budget")["objective_on_arrival"].max()
+    return [budget for budget in budgets if pd.notna(kept[budget]) and not kept[budget]]
+
+
+def says_what_evicts(games: pd.DataFrame) -> bool:
+    return "objective_on_arrival" in games and games["objective_on_arrival"].notna().any()
+
+
+def doubts_about_budgets(evicted: pd.DataFrame) -> Iterator[str]:
+    unknown = int(evicted["budget"].isna().sum())
+    if 0 < unknown == len(evicted):
+        yield "There are no budgets, so every evict row counts."
+    elif unknown:
+        yield f"The gap and its tests leave out {unknown} rows with no budget."
+    if unknown < len(evicted) and not says_what_evicts(evicted):
+        yield (
+            "There is no column objective_on_arrival, so only the smallest budget counts, and it "
+            "is taken always to evict."
+        )
+
+
+def at_budgets(games: pd.DataFrame, budgets: list[int] | None) -> pd.DataFrame:
+    return games if budgets is None else games[games["budget"].isin(budgets)]
+
+
+def gap_games(episodes: pd.DataFrame, policy: str = "evict") -> pd.DataFrame:
+    """Return the games that a gap is measured on: the main ones, at budgets that always evict."""
+    wanted = episodes["task"].isin(TASKS) & episodes["policy"].isin(["evict", policy])
+    games = main_games(episodes[wanted].dropna(subset="won"))
+    games = at_budgets(games, always_evicting(games))
+    return games[games["policy"] == policy]
+
+
 def seed_gaps(episodes: pd.DataFrame, policy: str = "evict") -> pd.Series:
-    """Return keycard minus door win rate, for each seed that has both."""
+    """Return keycard minus door win rate, for each seed that has both.
+
+    Scripts, side conditions and budgets that may keep the objective are left out.
+    """
+    if (gaps := gaps_by_seed(gap_games(episodes, policy), policy)).empty:
+        raise KitError(NO_GAP.format(policy))
+    return gaps
+
+
+def gaps_by_seed(episodes: pd.DataFrame, policy: str = "evict") -> pd.Series:
     played = episodes[episodes["policy"] == policy].astype({"won": float})
     rates = played.groupby(["seed", "task"])["won"].mean().unstack().reindex(columns=TASKS)
     return (rates[GUESSABLE.name] - rates[ARBITRARY.name]).dropna()
@@ -151,18 +187,20 @@ def seed_gaps(episodes: pd.DataFrame, policy: str = "evict") -> pd.Series:
 
 def intent_shares(episodes: pd.DataFrame, turns: pd.DataFrame) -> pd.DataFrame:
     """Return `episodes`, with each one's share of deciding-room turns of each kind."""
+    if "turn" in turns and turns.duplicated(["episode", "turn"]).any():
+        raise Mixed("Two episodes have one name. To join studies, use load([one, another]).")
     deciding = turns[turns["phase"] == "deciding"]
     shares = deciding.groupby("episode")["kind"].value_counts(normalize=True).unstack(fill_value=0)
     return episodes.join(shares.reindex(columns=list(KINDS), fill_value=0.0), "episode", "inner")
 
 
-def planned(tight: pd.DataFrame) -> Findings:
-    """Yield the planned tests, on the episodes at the budgets that always evict."""
+def main_tests(tight: pd.DataFrame) -> Findings:
+    """Yield the tests that `rot` planned, on the episodes at the budgets that always evict."""
     coded = tight.assign(
         keycard=(tight["task"] == GUESSABLE.name).astype(int),
         evict=(tight["policy"] == "evict").astype(int),
     )
-    gaps, compacted_gaps = seed_gaps(tight), seed_gaps(tight, "compact")
+    gaps, compacted_gaps = gaps_by_seed(tight), gaps_by_seed(tight, "compact")
     if len(gaps):
         yield "gap, sign-flip", sign_flip(gaps)
         yield "gap, clustered", clustered(coded[coded["evict"] == 1], "won ~ keycard", "keycard")

@@ -55,9 +55,9 @@ def errand_slider(seed: int = 0, steps: int = 6) -> LiveView:
 def shift_slider(study: Study, shift: int = SHIFT, seeds: int | None = None) -> LiveView:
     """Show `successes` beside `records` in the still world, on all seeds or the first `seeds`."""
     runs: dict[tuple[str, int], list[Episode]] = {}
-    for episode in study.records:
+    for episode in study.own_games:
         setup = episode.setup
-        if setup.options.get("world") == "still" and not setup.yardstick:
+        if setup.options.get("world") == "still":
             runs.setdefault((setup.policy, setup.options.get("shift", SHIFT)), []).append(episode)
     lengths = sorted(n for policy, n in runs if policy == "records" and ("successes", n) in runs)
     if shift not in lengths:
@@ -99,7 +99,7 @@ def knocks(episodes: list[Episode], shift: int, seeds: int | None) -> Markup:
 
 def sign_slider(study: Study, seed: int = 0) -> LiveView:
     """Show the model's probabilities at the fork, for each sign, with and without the goal."""
-    runs = {(e.setup.seed, e.setup.policy, e.setup.options.get("sign")): e for e in study.records}
+    runs = {(e.setup.seed, e.setup.policy, e.setup.options.get("sign")): e for e in study.own_games}
     seeds = sorted({key[0] for key in runs if key[1:] == ("evict", "wrong")})
     if seed not in seeds:
         advice = f"Choose from: {spans(seeds)}." if seeds else "Try load('signs')."

@@ -22,10 +22,12 @@ from doomrot_kit.models.tokens import ESTIMATE, NEEDS_LOCAL, RECORDED_MODEL, tok
 
 
 def open_model(
-    model: str | ModelFunction = "recorded",
+    model: str | ModelFunction | Model = "recorded",
     base_url: str | None = None,
     tokenizer: str | None = None,
 ) -> Model:
+    if isinstance(model, Model):
+        return model
     if callable(model):
         if base_url:
             raise KitError("A function calls its own server. Leave out `base_url=URL`.")

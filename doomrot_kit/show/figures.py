@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from doomrot_kit.context.errors import KitError, require_choice
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.core.task import DECIDING
+from doomrot_kit.show.labels import rows_of
 from doomrot_kit.show.style import (
     BLUE,
     BROWN,
@@ -28,7 +29,8 @@ from doomrot_kit.show.style import (
     panels,
     task_title,
 )
-from doomrot_kit.stats.estimates import win_rates
+from doomrot_kit.stats.estimates import per_seed
+from doomrot_kit.stats.pooling import require_alike, win_rates
 from doomrot_kit.terminal import shown
 
 MARKERS = "osD^vP<>Xph"
@@ -86,19 +88,30 @@ def timeline(episodes: Sequence[Episode], title: str) -> None:
 
 
 def paired(episodes: pd.DataFrame, measure: str, title: str) -> None:
-    """Draw a line for each seed, from its result under one policy to that under the next."""
+    """Draw a line for each seed, from its result in one arm to that in the next, for each task."""
     require_choice("measure", measure, list(episodes))
-    by_seed = episodes.pivot_table(measure, "seed", "policy", sort=False).dropna().astype(float)
+    tasks = episodes["task"].unique()
+    with panels(title, len(tasks)) as axes:
+        for ax, task in zip(axes, tasks, strict=True):
+            arms = rows_of(episodes[episodes["task"] == task], ["policy"], also=["budget"])
+            by_seed = pd.DataFrame({name: per_seed(runs, measure) for name, runs in arms.items()})
+            seed_lines(ax, by_seed.dropna())
+            ax.set_title(task_title(task) if len(tasks) > 1 else "")
+        axes[0].set_ylabel(measure.replace("_", " "))
+
+
+def seed_lines(ax: Axes, by_seed: pd.DataFrame) -> None:
+    if by_seed.empty:
+        raise KitError("No seed has that measure in every arm. Select arms that share their seeds.")
     places, spread = range(by_seed.shape[1]), np.ptp(by_seed.to_numpy()) or 1
-    with panels(title) as (ax,):
-        nudges = np.linspace(-0.02, 0.02, len(by_seed)) * spread  # so that equal lines all show
-        ax.plot(places, by_seed.add(nudges, axis=0).T.to_numpy(), color=GREY, alpha=0.6, lw=1)
-        ax.plot(
-            places, by_seed.mean(), "o-", color=INK, lw=3, label=f"mean of {len(by_seed)} seeds"
-        )
-        ax.set_xticks(places, map(in_words, by_seed.columns))
-        ax.set(ylabel=measure.replace("_", " "), xlim=(-0.3, places[-1] + 0.3))
-        ax.legend()
+    nudges = np.linspace(-0.02, 0.02, len(by_seed)) * spread  # so that equal lines all show
+    ax.plot(places, by_seed.add(nudges, axis=0).T.to_numpy(), color=GREY, alpha=0.6, lw=1)
+    ax.plot(places, by_seed.mean(), "o-", color=INK, lw=3, label=f"mean of {len(by_seed)} seeds")
+    ax.set_xticks(places, by_seed.columns)
+    if len(places) > 3:
+        plt.setp(ax.get_xticklabels(), rotation=30, ha="right")
+    ax.set_xlim(-0.3, places[-1] + 0.3)
+    ax.legend()
 
 
 def wins_by_budget(episodes: pd.DataFrame, title: str) -> None:
@@ -106,7 +119,7 @@ def wins_by_budget(episodes: pd.DataFrame, title: str) -> None:
     limited = episodes.dropna(subset="budget")
     if limited.empty:
         raise KitError("None of these episodes has a budget. Try show.win_rates or show.arms.")
-    rates = rates_by_label(limited, "budget")
+    rates = rates_by_label(rows_of(limited, ["policy"]))
     tasks, step = rates["task"].unique(), max(np.ptp(rates["budget"].astype(float)), 10) / 36
     with panels(title, len(tasks), height=3.9) as axes:
         for ax, task in zip(axes, tasks, strict=True):
@@ -131,21 +144,19 @@ def shade_where_always_lost(ax: Axes, episodes: pd.DataFrame, margin: float) -> 
             ax.text(lost.min() - 0.8 * margin, 1.07, "eviction always loses the objective", size=8)
 
 
-def rates_by_label(episodes: pd.DataFrame, *by: str) -> pd.DataFrame:
-    """Return the win rate of each task and policy. Conditions are kept apart, and named."""
-    labels = episodes["policy"].map(in_words)
-    if "condition" in episodes and episodes["condition"].nunique() > 1:
-        labels = (labels + " · " + episodes["condition"]).str.removesuffix(" · standard")
-    labelled, cell = episodes.assign(label=labels), ["task", "policy", "label", *by]
+def rates_by_label(rows: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Return the wins and mean tokens of each named row, on each task and at each budget."""
+    labelled = pd.concat(runs.assign(label=name) for name, runs in rows.items())
+    cell = [column for column in ("task", "policy", "label", "budget") if column in labelled]
     rates = win_rates(labelled, cell)
-    if "tokens" in episodes:
-        rates = rates.join(labelled.dropna(subset="won").groupby(cell)["tokens"].mean(), cell)
+    if "tokens" in labelled:
+        rates = rates.merge(labelled.groupby(cell, dropna=False, as_index=False)["tokens"].mean())
     return rates
 
 
 def cost(episodes: pd.DataFrame, title: str) -> None:
     """Draw each policy's wins against the tokens that an episode takes, summaries included."""
-    rates = rates_by_label(episodes)
+    rates = rates_by_label(rows_of(episodes, ["policy"], also=["budget"]))
     tasks, labels, names = rates["task"].unique(), list(rates["label"].unique()), []
     with panels(title, len(tasks), height=max(3.9, 3.3 + 0.1 * len(labels))) as axes:
         for ax, task in zip(axes, tasks, strict=True):
@@ -227,6 +238,7 @@ def rate_line(
 def shares(rows: pd.DataFrame, x: str, y: str, title: str) -> None:
     """Draw the share of rows in which `y` is true, against `x`. Column one names the lines."""
     line = rows.columns[0]
+    require_alike(rows, [line, x])
     rates = win_rates(rows.assign(won=rows[y]), [line, x])
     spare_colours = cycle([BROWN, INK, PINK])  # for lines that are not policies
     with panels(title) as (ax,):

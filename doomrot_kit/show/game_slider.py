@@ -65,7 +65,7 @@ def game_slider(
     seed: int | None = None,
 ) -> GameSlider:
     """Show one seed's game at each recorded budget, beside the win rates."""
-    runs = with_several_budgets(study.records)
+    runs = with_several_budgets(study.own_games)
     widget = GameSlider(data=(data := games_of(runs) | {"model": study.manifest["model"]}))
     widget.runs = runs
     widget.task, widget.policy = task or data["tasks"][0], policy or data["policies"][0]

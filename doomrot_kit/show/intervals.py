@@ -8,14 +8,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from doomrot_kit.context.errors import KitError, require_choice
+from doomrot_kit.context.errors import require_choice
 from doomrot_kit.models.scripted import SCRIPTED
-from doomrot_kit.show.style import GREY, SCRIPTS, chance_of, colour_of, in_words, panels, task_title
+from doomrot_kit.show.labels import rows_of
+from doomrot_kit.show.style import GREY, chance_of, colour_of, panels, task_title
 from doomrot_kit.stats.contrasts import built_in_comparisons
 from doomrot_kit.stats.estimates import is_share, t_interval, wilson
+from doomrot_kit.stats.pooling import draws
 
 HEADINGS = {"won": "episodes won", "exit": "reached the exit", "timeout": "ran out of turns"}
-ARM = ("task", "policy", "budget", "condition", "model")
 
 
 @dataclass(frozen=True)
@@ -71,16 +72,11 @@ def finish(ax: Axes, panel: Panel, room: float) -> None:
 
 def win_rates(episodes: pd.DataFrame, by: str, title: str) -> None:
     """Draw wins, with a row for each value of the column `by` and a panel for each task."""
-    require_choice("column", by, list(episodes))
-    rows = rows_of(episodes, [by])
-    if "model" in episodes and any(runs["model"].nunique() > 1 for runs in rows.values()):
-        # A yardstick's wins must never be added to a model's.
-        others = episodes["model"].mask(episodes["model"] == episodes["model"].mode()[0])
-        rows = rows_of(episodes.assign(other_model=others), [by, "other_model"])
+    rows = rows_of(episodes, [by], also=["policy"])
     parts = [
         Panel(
             task_title(task),
-            marks({name: runs.loc[runs["task"] == task, "won"] for name, runs in rows.items()}),
+            marks({name: runs[runs["task"] == task] for name, runs in rows.items()}, "won"),
             chance=chance_of(task),
         )
         for task in episodes["task"].unique()
@@ -90,23 +86,24 @@ def win_rates(episodes: pd.DataFrame, by: str, title: str) -> None:
 
 def arms(episodes: pd.DataFrame, title: str, measures: Sequence[str] | None = None) -> None:
     """Draw a row for each arm, and a panel for each measure: numbers, or yes and no."""
-    rows, parts = rows_of(episodes, differing(episodes)), []
+    rows, parts = rows_of(episodes, ["policy"], also=["task", "budget"]), []
     for measure in [measures] if isinstance(measures, str) else measures or usual(episodes):
         require_choice("measure", measure, list(episodes))
-        values = {name: runs[measure] for name, runs in rows.items()}
         luck = luck_in(episodes) if measure == "won" else None
-        parts.append(Panel(heading(measure), marks(values), is_share(episodes[measure]), luck))
+        parts.append(
+            Panel(heading(measure), marks(rows, measure), is_share(episodes[measure]), luck)
+        )
     interval_plot(title, rows, parts, "mean for an episode")
 
 
 def endings(episodes: pd.DataFrame, title: str) -> None:
     """Draw a row for each arm, and a panel for each way that a run ended, the win first."""
-    rows = rows_of(episodes, differing(episodes))
+    rows = rows_of(episodes, ["policy"], also=["task", "budget"])
     ended = episodes.dropna(subset="won").sort_values(["won", "outcome"], ascending=[False, True])
-    parts = [
-        Panel(heading(how), marks({name: runs["outcome"] == how for name, runs in rows.items()}))
-        for how in ended["outcome"].unique()
-    ]
+    parts = []
+    for how in ended["outcome"].unique():
+        so = {name: runs.assign(ended_so=runs["outcome"] == how) for name, runs in rows.items()}
+        parts.append(Panel(heading(how), marks(so, "ended_so")))
     if ended["won"].any():
         parts[0] = replace(parts[0], chance=luck_in(episodes))
     interval_plot(title, rows, parts, "share of episodes")
@@ -115,38 +112,6 @@ def endings(episodes: pd.DataFrame, title: str) -> None:
 def luck_in(episodes: pd.DataFrame) -> tuple[float, str] | None:
     task, *others = episodes["task"].unique()
     return None if others else chance_of(task)
-
-
-def rows_of(episodes: pd.DataFrame, by: Sequence[str]) -> dict[str, pd.DataFrame]:
-    """Group the episodes into named rows. A server's failure is no result, so it is in none."""
-    if episodes["won"].isna().all():
-        raise KitError("This table has no finished episodes to draw. Check how it was filtered.")
-
-    groups = [
-        ([word for value in key if not pd.isna(value) for word in str(value).split(", ")], runs)
-        for key, runs in episodes.groupby(list(by), dropna=False, sort=False)
-        if runs["won"].count()
-    ]
-    unsaid = set.intersection(*(set(words) for words, _ in groups)) - {*episodes["policy"]}
-
-    def name(words: list[str]) -> str:
-        is_luck = not SCRIPTS.keys().isdisjoint(words)  # which takes no notice of the transcript
-        left_out = unsaid | {"standard", "full"} if is_luck else unsaid | {"standard"}
-        said = [word for word in words if word not in left_out] or words or ["none"]
-        return " · ".join(map(in_words, said))
-
-    return {name(words): runs.dropna(subset="won") for words, runs in groups}
-
-
-def differing(episodes: pd.DataFrame) -> list[str]:
-    """Return the columns that it takes to tell the arms apart, and always the policy."""
-    columns, needed = [column for column in ARM if column in episodes], ["policy"]
-    if {"yardstick", "condition"} <= set(episodes) and len(episodes["yardstick"].unique()) > 1:
-        needed.append("condition")  # it names the script, whose row would pass for the model's
-    for column in columns:
-        if len(episodes.drop_duplicates([*needed, column])) > len(episodes.drop_duplicates(needed)):
-            needed.append(column)
-    return [column for column in columns if column in needed]
 
 
 def usual(episodes: pd.DataFrame) -> list[str]:
@@ -158,17 +123,18 @@ def usual(episodes: pd.DataFrame) -> list[str]:
     return [m for m in dict.fromkeys(planned) if m == "won" or m in episodes and episodes[m].any()]
 
 
-def marks(columns: Mapping[str, pd.Series]) -> dict[str, Mark]:
+def marks(rows: Mapping[str, pd.DataFrame], column: str) -> dict[str, Mark]:
     found = {}
-    for name, column in columns.items():
-        if (values := column.dropna().astype(float)).empty:
+    for name, runs in rows.items():
+        if (values := runs[column].dropna().astype(float)).empty:
             continue
-        mean, total, n = values.mean(), values.sum(), len(values)
-        if is_share(column):
-            found[name] = Mark(mean, *wilson(total, n), f"{total:.0f}/{n}")
+        mean, independent = values.mean(), draws(runs, column)
+        if is_share(runs[column]):
+            interval = wilson(mean * len(independent), len(independent))
+            found[name] = Mark(mean, *interval, f"{values.sum():.0f}/{len(values)}")
         else:
             least = 0 if values.min() >= 0 else -math.inf
-            found[name] = Mark(mean, *t_interval(values, least) or (mean, mean))
+            found[name] = Mark(mean, *t_interval(independent, least) or (mean, mean))
     return found
 
 

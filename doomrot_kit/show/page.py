@@ -11,6 +11,7 @@ from uuid import uuid4
 from IPython.display import HTML
 from markupsafe import Markup
 
+from doomrot_kit.context.errors import MissingFile
 from doomrot_kit.core.episode import Episode, Turn
 from doomrot_kit.show.markup import STYLE, asset, joined, tag
 from doomrot_kit.show.viewer import SCRIPT, reel_of
@@ -18,11 +19,14 @@ from doomrot_kit.show.viewer import SCRIPT, reel_of
 
 def save_html(episode: Episode, path: str | Path) -> HTML:
     """Save one web page with the replay and every prompt and reply, and return a link to it."""
+    file = Path(path).expanduser()
+    if not file.parent.is_dir():
+        raise MissingFile(f"There is no folder {str(file.parent)!r}. Make it, or name another.")
     reel, title = reel_of(episode), f"{episode.setup.name}, {episode.model}"
     viewer = embedded(SCRIPT, {"reel": reel}, reel["screen"])
     turns = (*map(as_details, episode.log), tag("p", episode.ending))
     page = web_page(title, joined(tag("h1", title), viewer, *turns))
-    Path(path).expanduser().write_text(page, encoding="utf-8")
+    file.write_text(page, encoding="utf-8")
     return HTML(str(tag("a", f"Download {path}", href=quote(str(path)), download=Path(path).name)))
 
 

@@ -11,8 +11,8 @@ from doomrot_kit.stats.estimates import (
     readable,
     seed_share,
     sign_flip,
-    win_rates,
 )
+from doomrot_kit.stats.pooling import win_rates
 from doomrot_kit.stats.report import Report
 
 OF_THE_COURSE = ("LUCK", "intent_shares", "seed_gaps", "sign_following")

@@ -1,14 +1,14 @@
 """A plan's contrasts, tested seed by seed. Rows are found by their settings, never by a label."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import cache
+from typing import Any
 
 import pandas as pd
 
 from doomrot_kit.stats.estimates import (
-    Estimate,
     Interval,
     holm,
     is_share,
@@ -17,10 +17,9 @@ from doomrot_kit.stats.estimates import (
     sign_flip,
     t_interval,
 )
+from doomrot_kit.stats.pooling import different_games, require_alike
 from doomrot_kit.studies.built_in import built_in_code, built_in_plans, listed
-from doomrot_kit.studies.catalogue import labels_of, options_of
 from doomrot_kit.studies.comparisons import (
-    STANDARD,
     Comparison,
     Settings,
     comparisons_of,
@@ -29,8 +28,7 @@ from doomrot_kit.studies.comparisons import (
 )
 
 FIGURES = ["value", "low", "high", "p", "holm_p"]
-COLUMNS = ["comparison", "measure", *FIGURES, "seeds", "headline", "family"]
-UNRECOGNISED = "unrecognised_condition"
+COLUMNS = ["comparison", "measure", *FIGURES, "seeds", "games", "headline", "family"]
 
 
 def contrast_table(
@@ -45,34 +43,37 @@ def contrast_table(
                 episodes = episodes.join(derived.drop(columns=episodes.columns))
         arms = by_arm(episodes, settings)
         for asked in comparisons:
-            if asked["measure"] in episodes and (estimate := tested(asked, arms)):
-                rows.append(dict(asked) | {"comparison": asked["name"]} | asdict(estimate))
+            if asked["measure"] in episodes and (result := tested(asked, arms)):
+                rows.append(dict(asked) | {"comparison": asked["name"]} | result)
     table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(FIGURES, float))
     for _, raw in table[table["family"].isna()].groupby("measure")["p"]:
         table.loc[raw.index, "holm_p"] = holm(raw)
     return table
 
 
-def tested(asked: Comparison, arms: list[tuple[Settings, pd.DataFrame]]) -> Estimate | None:
+def tested(asked: Comparison, arms: list[tuple[Settings, pd.DataFrame]]) -> dict[str, Any] | None:
+    """Return a contrast's estimate and its number of different games, if a seed has each side."""
     deciding = deciding_settings(asked, [settings for settings, _ in arms])
-
-    def by_seed(side: list[Settings]) -> pd.Series:
+    sides = []
+    for side in filter(None, (asked["first"], asked["second"])):
         parts = [rows for own, rows in arms if any(matches(own, arm, deciding) for arm in side)]
         if not parts:
-            return pd.Series(dtype=float)
-        return per_seed(pd.concat(parts).dropna(subset="won"), asked["measure"])
-
-    values = by_seed(asked["first"])
-    if asked["second"]:
-        values = values - by_seed(asked["second"])
+            return None
+        sides.append(pd.concat(parts).dropna(subset="won"))
+    values, *second = (per_seed(rows, asked["measure"]) for rows in sides)
+    values = (values - second[0] if second else values).dropna()
     if (seeds := asked.get("seeds")) is not None:
         values = values[values.index.isin(seeds)]
-    if (values := values.dropna()).empty:
+    if values.empty:
         return None
+    used = pd.concat(sides).query("seed in @values.index")
+    require_alike(used[used["yardstick"].isna()].filter(["model"]))
     if asked["family"] == "described":
-        return seed_share(values)
-    low, high = t_interval(values, *possible(asked, arms)) or (None, None)
-    return replace(sign_flip(values), low=low, high=high)
+        estimate = seed_share(values)
+    else:
+        low, high = t_interval(values, *possible(asked, arms)) or (None, None)
+        estimate = replace(sign_flip(values), low=low, high=high)
+    return asdict(estimate) | {"games": different_games(used)}
 
 
 def possible(asked: Comparison, arms: list[tuple[Settings, pd.DataFrame]]) -> Interval:
@@ -89,62 +90,6 @@ def by_arm(episodes: pd.DataFrame, settings: Sequence[str]) -> list[tuple[Settin
         ({name: None if pd.isna(v) else v for name, v in zip(settings, key, strict=True)}, rows)
         for key, rows in episodes.groupby(list(settings), dropna=False, sort=False)
     ]
-
-
-def setting_columns(episodes: pd.DataFrame, own_options: Iterable[str] = ()) -> list[str]:
-    """Return the columns that tell this table's arms apart."""
-    tasks = built_in_code().tasks
-    ours = [tasks[name] for name in episodes["task"].unique() if name in tasks]
-    options = [option for task in ours for option in options_of(task)]
-    names = dict.fromkeys([*STANDARD, *options, *own_options, UNRECOGNISED])
-    return [name for name in names if name in episodes]
-
-
-def with_settings(episodes: pd.DataFrame) -> pd.DataFrame:
-    """Return the table with a column for every setting, and no blank where there is a standard.
-
-    In a CSV file, `condition` may be all that names the settings.
-    """
-    tasks = built_in_code().tasks
-    defaults = {name: options_of(task) for name, task in tasks.items()}
-    known = dict.fromkeys(option for options in defaults.values() for option in options)
-    missing = [name for name in STANDARD | known if name not in episodes]
-    conditions = ["standard"] * len(episodes)
-    if "told" in missing and "condition" in episodes:
-        conditions, missing = list(episodes["condition"]), [*missing, UNRECOGNISED]
-    arms = list(zip(episodes["task"], conditions, strict=True))
-    settings = {
-        (task, words): STANDARD | defaults.get(task, {}) | settings_in(str(words))
-        for task, words in set(arms)
-    }
-    filled = {name: [settings[arm].get(name) for arm in arms] for name in missing}
-    return episodes.assign(**filled).fillna(
-        {name: STANDARD[name] for name in ("told", "temperature")}
-    )
-
-
-def settings_in(condition: str) -> Settings:
-    found: Settings = {}
-    for words in condition.split(", "):
-        found |= built_in_conditions().get(words, {UNRECOGNISED: condition})
-    return found
-
-
-@cache
-def built_in_conditions() -> dict[str, Settings]:
-    """Return what each of the words in our own studies' conditions stands for."""
-    found: dict[str, Settings] = {"standard": {}}
-    for plan in built_in_plans().values():
-        for setup in map(built_in_code().setup, plan.arms):
-            labelled = labels_of(built_in_code().tasks[setup.task], setup.options)
-            changed = {name: setup.options[name] for name in labelled} | {
-                name: setup.settings[name]
-                for name in ("told", "temperature", "yardstick")
-                if setup.settings[name] != STANDARD[name]
-            }
-            for words, (name, value) in zip(setup.changes, changed.items(), strict=True):
-                found[words] = {name: value}
-    return found
 
 
 @cache

@@ -1,6 +1,5 @@
 """Intervals and tests for tables of episodes. None always means "not estimable"."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +14,6 @@ from doomrot_kit.context.errors import KitError, require_whole
 ALPHA = 0.05
 SHUFFLES = 19_999  # up to 14 seeds that differ, every sign pattern is tried and p is exact
 TINY = 1e-9
-RATE_COLUMNS = ("wins", "n", "rate", "low", "high")
 Interval = tuple[float, float]
 
 
@@ -49,19 +47,6 @@ def is_share(column: pd.Series) -> bool:
 
 def per_seed(episodes: pd.DataFrame, column: str) -> pd.Series:
     return episodes[column].astype(float).groupby(episodes["seed"]).mean()
-
-
-def win_rates(episodes: pd.DataFrame, by: Sequence[str] = ("task", "policy")) -> pd.DataFrame:
-    """Return each group's wins, with an interval that assumes its episodes are independent.
-
-    Server errors are left out. A column of `by` that has one of the results' names gets a `_`.
-    """
-    played = episodes.dropna(subset="won")
-    keys = [played[name].rename(f"{name}_" if name in RATE_COLUMNS else name) for name in by]
-    groups = played["won"].groupby(keys, dropna=False, sort=False)
-    table = groups.agg(wins="sum", n="size").astype(int).reset_index()
-    low, high = proportion_confint(table["wins"], table["n"], method="wilson")
-    return table.assign(rate=table["wins"] / table["n"], low=low, high=high)
 
 
 def difference(wins: int, n: int, other_wins: int, other_n: int) -> Estimate:

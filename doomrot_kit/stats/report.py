@@ -12,16 +12,13 @@ import pandas as pd
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.models.scripted import SCRIPTED
 from doomrot_kit.stats import text
-from doomrot_kit.stats.contrasts import (
-    FIGURES,
-    built_in_comparisons,
-    contrast_table,
-    setting_columns,
-    with_settings,
-)
-from doomrot_kit.stats.estimates import Estimate, holm, win_rates
-from doomrot_kit.stats.spreadsheets import read_episodes, write_tables
+from doomrot_kit.stats.contrasts import FIGURES, built_in_comparisons, contrast_table
+from doomrot_kit.stats.estimates import Estimate, holm
+from doomrot_kit.stats.pooling import CHOSEN, Mixed, win_rates, with_text_hashes
+from doomrot_kit.stats.settings import setting_columns, with_settings
+from doomrot_kit.stats.spreadsheets import REQUIRED, read_episodes, write_tables
 from doomrot_kit.studies.built_in import built_in_code, listed
+from doomrot_kit.studies.comparisons import Comparison
 from doomrot_kit.studies.folder import (
     Manifest,
     RunFolder,
@@ -31,18 +28,24 @@ from doomrot_kit.studies.folder import (
     shipped,
     shipped_run,
 )
-from doomrot_kit.studies.study import Study, load, verdict
+from doomrot_kit.studies.study import Study, load, verdict, with_plain_flags
 from doomrot_kit.terminal import printable
 
 ADDED_LATER = (
     "With the seeds that were added later. Whoever added them could have seen the result above,\n"
     "so these are not the planned tests, and their p-values may be too small."
 )
-AFTERWARDS = {"planned": "further", "further": "further", "described": "described"}
+REPEATED_GAMES = (
+    "Some seeds play the same game, word for word. A repeat is no new evidence, so read those\n"
+    "tests as being about those few games, and not about others like them."
+)
 
 
 class Analysis(Protocol):
-    """A further section of a report, about certain tasks. Printed, it gives its summary."""
+    """A further section of a report, about certain tasks. Printed, it gives its summary.
+
+    It is made from the episodes, their turns, and the planned tests in the plan's own words.
+    """
 
     name: str  # of its summary: in JSON, in an export, and as an attribute of the report
     tasks: list[str]
@@ -65,26 +68,38 @@ class Report:
         manifest: Manifest | None = None,
     ) -> None:
         """Test the manifest's contrasts. A table without one gets those of our own tasks."""
+        if missing := [column for column in REQUIRED if column not in episodes]:
+            raise KitError(f"A table of episodes needs the column {' and '.join(missing)}.")
+        if not episodes["won"].dropna().isin([0, 1]).all():
+            raise KitError("The column won must hold True and False, or 1 and 0.")
         self.episodes, self.turns = episodes, turns
         self.notes: list[str] = []
         self.beside, self.models = pd.DataFrame(), pd.DataFrame()
         self.added = report_with_added_seeds(episodes, turns, manifest) if manifest else None
         everything = with_settings(on_frozen_seeds(episodes, manifest)).reset_index(drop=True)
+        everything = with_text_hashes(everything, turns)
         played = self._finished(everything)
-        self.analyses: list[Analysis] = [resolve_name(a)(played, turns) for a in listed("ANALYSES")]
+        planned = manifest.get("planned tests", []) if manifest else []
+        self.analyses: list[Analysis] = [
+            resolve_name(analysis)(played, turns, planned) for analysis in listed("ANALYSES")
+        ]
         vars(self).update({analysis.name: analysis.summary for analysis in self.analyses})
         if manifest:
             asked = manifest.get("contrasts", [])
             own_options = [option for arm in arms_of(manifest) for option in arm.options]
         else:
             analysed = [task for analysis in self.analyses for task in analysis.tasks]
-            asked = [c for c in built_in_comparisons() if c["first"][0]["task"] not in analysed]
-            own_options = []
+            ours = [c for c in built_in_comparisons() if c["first"][0]["task"] not in analysed]
+            asked, own_options = list(map(not_planned, ours)), []
         settings = setting_columns(everything, own_options)
-        self.cells = rates_by_arm(played, ["task", "policy"], settings)
-        self.by_budget = rates_by_arm(played, ["task", "policy", "budget"], settings)
+        self.cells = rates_by_arm(played, ["task", "policy"])
+        self.by_budget = rates_by_arm(played, ["task", "policy", "budget"])
 
-        contrasts = contrast_table(everything, asked, settings)
+        try:
+            contrasts = contrast_table(everything, asked, settings)
+        except Mixed as refusal:
+            self.notes.append(f"The contrasts are left out. {refusal}")
+            contrasts = contrast_table(everything, [], settings)
         in_a_family = contrasts["family"].notna()
         self.paired = contrasts[~in_a_family].drop(columns="family").reset_index(drop=True)
         self.tests = tests_table(self.analyses, contrasts[in_a_family])
@@ -92,6 +107,8 @@ class Report:
             self.notes.append(
                 f"Only {len(contrasts)} of {len(asked)} contrasts have a finished seed."
             )
+        if (contrasts["games"] < contrasts["seeds"]).any():
+            self.notes.append(REPEATED_GAMES)
         # Someone's own table may have meant to hold those tasks, so it is told what is lacking.
         tasks = set(played["task"])
         for analysis in self.analyses:
@@ -99,7 +116,14 @@ class Report:
                 self.notes += analysis.notes
 
     @classmethod
-    def of(cls, source: str | Path) -> "Report":
+    def of(cls, source: str | Path | pd.DataFrame) -> "Report":
+        """Return the report on a shipped study, a run folder, a CSV file or a table of episodes."""
+        if isinstance(source, pd.DataFrame):
+            return cls(source)
+        if not isinstance(source, str | Path):
+            raise KitError(
+                f"A report is of a study's name, a path or a table of episodes, not {source!r:.60}."
+            )
         file = Path(source).expanduser()
         if file.is_file() and not (isinstance(source, str) and shipped_run(source)):
             if file.suffix.lower() == ".py":
@@ -108,8 +132,7 @@ class Report:
         if file.suffix.lower() == ".csv" and not file.exists():
             raise KitError(f"There is no file {str(source)!r}. Check the path.")
         study, gate = load(source), find(source).gate
-        turns = study.turns if any(episode.log for episode in study.records) else None
-        report = cls(study.episodes, turns, study.manifest)
+        report = cls(study.episodes, turns_of(study), study.manifest)
         if (planned := len(planned_setups(study.manifest))) > len(study.records):
             report.notes.append(f"Only {len(study.records)} of {planned} episodes are recorded.")
         if added := study.manifest.get("added seeds"):
@@ -147,7 +170,8 @@ class Report:
 
     def export(self, folder: str | Path) -> None:
         summaries = {a.name: pd.DataFrame([a.summary]) for a in self.analyses if a.summary}
-        tables = self.tables() | summaries | {"episodes": self.episodes, "turns": self.turns}
+        episodes = with_plain_flags(self.episodes)
+        tables = self.tables() | summaries | {"episodes": episodes, "turns": self.turns}
         write_tables(Path(folder), {n: t for n, t in tables.items() if t is not None and len(t)})
 
     def __repr__(self) -> str:
@@ -164,6 +188,10 @@ class Report:
         return printable("\n\n".join(filter(None, parts)))
 
 
+def turns_of(study: Study) -> pd.DataFrame | None:
+    return study.turns if any(episode.log for episode in study.records) else None
+
+
 def on_frozen_seeds(episodes: pd.DataFrame, manifest: Manifest | None) -> pd.DataFrame:
     added = manifest and manifest.get("added seeds")
     return episodes[~episodes["seed"].isin(added)] if added else episodes
@@ -176,27 +204,24 @@ def report_with_added_seeds(
     if len(on_frozen_seeds(episodes, manifest)) == len(episodes):
         return None
     unplanned = manifest.copy()
-    unplanned["added seeds"] = []
-    unplanned["contrasts"] = [
-        asked | {"headline": False, "family": asked["family"] and AFTERWARDS[asked["family"]]}
-        for asked in manifest.get("contrasts", [])
-    ]
+    unplanned["added seeds"], unplanned["planned tests"] = [], []
+    unplanned["contrasts"] = list(map(not_planned, manifest.get("contrasts", [])))
     return Report(episodes, turns, unplanned)
 
 
-def rates_by_arm(played: pd.DataFrame, named: list[str], settings: list[str]) -> pd.DataFrame:
-    """Return the wins of each arm, with the columns that it takes to tell the arms apart."""
-    varying = [c for c in ("model", "condition") if c in played and played[c].nunique() > 1]
-    by = [*varying, *named]
-    for setting in settings:  # `condition` usually says it all, but a CSV's may not
-        if (
-            setting != "budget"
-            and played.groupby(by, dropna=False)[setting].nunique(False).max() > 1
-        ):
-            values = played[setting].astype(object).fillna("blank")
-            played = played.assign(**{setting: [f"{setting} {value}" for value in values]})
-            by.append(setting)
-    return win_rates(played, by)
+def not_planned(asked: Comparison) -> Comparison:
+    """Return a contrast as one that nobody planned for these games."""
+    family = "unplanned" if asked["family"] == "planned" else asked["family"]
+    return asked | {"headline": False, "family": family}
+
+
+def rates_by_arm(played: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """Return the wins of each arm. A setting that `condition` does not name is put in words."""
+    rates = win_rates(played, by)
+    for setting in set(setting_columns(played)) & set(rates) - set(CHOSEN):
+        values = rates[setting].astype(object).fillna("blank")
+        rates[setting] = [f"{setting} {value}" for value in values]
+    return rates
 
 
 def tests_table(analyses: list[Analysis], contrasts: pd.DataFrame) -> pd.DataFrame:
@@ -207,7 +232,7 @@ def tests_table(analyses: list[Analysis], contrasts: pd.DataFrame) -> pd.DataFra
         for name, estimate in found
     ]
     rows += contrasts.rename(columns={"comparison": "test"}).to_dict("records")
-    tests = pd.DataFrame(rows, columns=["test", "family", *FIGURES, "seeds"])
+    tests = pd.DataFrame(rows, columns=["test", "family", *FIGURES, "seeds", "games"])
     tests = tests.astype(dict.fromkeys(FIGURES, float))
     if len(raw := tests.loc[tests["family"] == "further", "p"]):
         tests.loc[raw.index, "holm_p"] = holm(raw)
@@ -231,13 +256,14 @@ def headlines(folders: list[RunFolder]) -> pd.DataFrame:
     for folder in folders:
         study = load(folder.path)
         episodes = with_settings(on_frozen_seeds(study.episodes, study.manifest))
+        episodes = with_text_hashes(episodes, turns_of(study))
         asked = [
             contrast for contrast in study.manifest.get("contrasts", []) if contrast["headline"]
         ]
         passed = verdict(load(folder.gate.path))[0] if folder.gate.manifest_file.exists() else None
         table = contrast_table(episodes, asked, setting_columns(episodes))
         tables.append(table.assign(model=study.manifest["model"], passed_gate=passed))
-    columns = ["model", "comparison", "measure", *FIGURES[:4], "seeds", "passed_gate"]
+    columns = ["model", "comparison", "measure", *FIGURES[:4], "seeds", "games", "passed_gate"]
     return pd.concat(tables, ignore_index=True)[columns]
 
 

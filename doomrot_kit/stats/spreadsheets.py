@@ -187,5 +187,7 @@ def as_plain_text(cell: object) -> object:
     """Put a quote before text that a spreadsheet would run as a formula, such as =1+1."""
     if isinstance(cell, list):
         cell = "\n".join(map(str, cell))
+    if isinstance(cell, dict):
+        cell = json.dumps(cell)
     risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if risky else cell

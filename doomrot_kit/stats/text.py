@@ -10,6 +10,7 @@ from doomrot_kit.terminal import shown
 
 FAMILIES = {
     "planned": "Planned tests. The seed is the unit.",
+    "unplanned": "Usual tests for these tasks, which are not from a plan. The seed is the unit.",
     "further": "Further tests. The seed is the unit, and p has Holm's correction.",
     "described": "Shares, averaged within an episode and then within a seed.",
 }
@@ -61,7 +62,7 @@ def wins(rates: pd.DataFrame, side: str = "") -> list[list[str]]:
 def tests(found: pd.DataFrame, headings: Mapping[str, str]) -> Iterator[str]:
     for family, rows in found.groupby("family", sort=False):
         columns = figures(rows[["value", "low", "high"]])
-        if p := {"planned": "p", "further": "holm_p"}.get(str(family)):
+        if p := {"planned": "p", "unplanned": "p", "further": "holm_p"}.get(str(family)):
             columns.append(list(map(p_text, rows[p])))
         title = f"{FAMILIES[str(family)]} {headings.get(str(family), '')}"
         yield table(title, rows.index, *columns, seeds(rows))
@@ -94,4 +95,11 @@ def figures(estimates: pd.DataFrame, style: str = ".0%") -> list[list[str]]:
 
 
 def seeds(rows: pd.DataFrame) -> list[str]:
-    return ["1 seed" if count == 1 else f"{count} seeds" for count in rows["seeds"]]
+    """Return each test's number of seeds, and of different games where those are fewer."""
+    said = []
+    for count, games in zip(rows["seeds"], rows["games"], strict=True):
+        words = "1 seed" if count == 1 else f"{count} seeds"
+        if pd.notna(games) and games < count:
+            words += ", all one game" if games == 1 else f", only {games:.0f} different games"
+        said.append(words)
+    return said

@@ -65,6 +65,8 @@ class Catalogue:
         """Return an arm with names for its code. `settings` are the sweep's, and the seed."""
         task = self.task_class(arm.task)
         policy = arm.policy if isinstance(arm.policy, str) else name_of(arm.policy)
+        if isinstance(arm.policy, str):
+            self._require_suited(policy, task)
         limited = arm.budget is not None and self.policies[policy] is not full
         if callable(arm.model):
             settings["yardstick"] = name_of(arm.model)
@@ -117,6 +119,13 @@ class Catalogue:
             episode.setup = replace(setup, labels=(*labels_of(type(task), setup.options).values(),))
             episode.menu, episode.measures = list(task.menu), task.measures(episode)
         return episode
+
+    def _require_suited(self, policy: str, task: type[Task]) -> None:
+        """Refuse a policy that is made for another task, whose lines it would look for in vain."""
+        owners = [owner for owner in self.tasks.values() if policy in owner.policies]
+        related = [owner for owner in owners if task in owner.__mro__ or owner in task.__mro__]
+        if owners and not related and policy not in POLICIES:
+            raise KitError(f"The policy {policy!r} is only for the task {owners[0].name}.")
 
     def _options(self, task: type[Task], given: dict[str, Any]) -> dict[str, Any]:
         """Return the options with their defaults, so that a changed default spoils no record."""

@@ -39,6 +39,7 @@ Manifest = TypedDict(
         "limits": NotRequired[Any],
         "own": NotRequired[dict[str, list[str]]],  # the names of a user's tasks and policies
         "code": NotRequired[dict[str, str | None]],  # their fingerprints
+        "sources": NotRequired[dict[str, str]],  # and theirs again, with all the code that they use
         "functions": NotRequired[dict[str, str | None]],  # and those of any model functions
         "planned tests": NotRequired[Any],
         "marks": NotRequired[dict[str, float | None] | None],  # a gate's

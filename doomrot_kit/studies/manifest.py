@@ -18,11 +18,12 @@ from doomrot_kit.studies.catalogue import Catalogue
 from doomrot_kit.studies.comparisons import check_comparisons, comparisons_of
 from doomrot_kit.studies.folder import FORMAT, Manifest, RunFolder, arms_of, planned_setups
 from doomrot_kit.studies.plan import Arm, Gate, Plan
+from doomrot_kit.studies.sources import sources_of
 
 LIBRARIES = ("doomrot-kit", "vizdoom", "tokenizers", "transformers", "torch", "openai")
 OF_THE_MODEL = ("model", "revision", "tokenizer")
 OF_THE_PLAN = ("study", "purpose", "decoding", "prompts", "limits", "contrasts", "marks")
-OF_THE_CODE = ("code", "functions")
+OF_THE_CODE = ("code", "sources", "functions")
 MUST_MATCH = (*OF_THE_MODEL, *OF_THE_PLAN, *OF_THE_CODE, "planned tests", "first seeds")
 
 
@@ -57,6 +58,7 @@ def make_manifest(
         "prompts": {"summary": SUMMARISE, "tasks": prompts_of(arms, code)},
         "limits": {"summary tokens": SUMMARY_TOKENS},
         "own": code.own,
+        "sources": sources_of(code),
         "functions": {name: source_digest(function) for name, function in code.models.items()},
         "planned tests": plan.tests,
         "marks": marks_of(plan),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from doomrot_kit.context.errors import KitError, ServerError
-from doomrot_kit.context.policies import Policy
+from doomrot_kit.context.policies import Policy, full
 from doomrot_kit.context.window import Lines, Window
 from doomrot_kit.core.agent import SUMMARISE, SUMMARY_TOKENS, Agent, Prompts
 from doomrot_kit.core.episode import Episode
@@ -35,7 +35,7 @@ def play(
     policy: str | Policy = "full",
     budget: int | None = None,
     seed: int = 0,
-    model: str | ModelFunction = "recorded",
+    model: str | ModelFunction | Model = "recorded",
     base_url: str | None = None,
     *,
     tokenizer: str | None = None,
@@ -65,7 +65,7 @@ def play(
         question_number=question_number,
     )
 
-    def played_by(player: str | ModelFunction) -> Episode:
+    def played_by(player: str | ModelFunction | Model) -> Episode:
         script = str(player) if player in YARDSTICKS else None
         return code.play(replace(setup, yardstick=script), open_model(player, base_url, tokenizer))
 
@@ -80,7 +80,41 @@ def play(
         raise ServerError(episode.ending)
     for problem in sorted({problem for turn in episode.log for problem in turn.problems}):
         warnings.warn(problem, stacklevel=2)
+    episode.plays_again = play_again
     return episode
+
+
+def play_again(episode: Episode, **changes: Any) -> Episode:
+    """Do the work of `Episode.again`."""
+    setup = episode.setup
+    same = setup.settings | setup.task_keywords | {"seed": setup.seed}
+    same |= {"max_tokens": setup.max_tokens, "ask_on_approach": setup.ask_on_approach}
+    del same["yardstick"]  # the player, which comes below
+    if episode.players:
+        same |= {"task": type(episode.players.task), "policy": episode.players.policy}
+    if changes.get("policy") in ("full", full):
+        same["budget"] = None
+    if "model" not in changes:
+        same["model"] = player = player_of(episode, changes.get("base_url"))
+        if isinstance(player, str) and player != "recorded":
+            same["tokenizer"] = episode.tokenizer  # so that a budget holds the same lines
+    return play(**same | changes)
+
+
+def player_of(episode: Episode, base_url: str | None) -> str | Model:
+    """Return whoever played the episode, by name or as a model that is still open."""
+    if base_url:
+        return episode.model
+    if episode.setup.yardstick in YARDSTICKS:
+        return str(episode.setup.yardstick)
+    if episode.players:
+        return episode.players.model
+    if episode.model != RECORDED_MODEL:
+        raise KitError(
+            f"This game was played by {episode.model}, and a record cannot answer a new prompt. "
+            "Say who should, with `model=NAME` and for a server `base_url=URL`."
+        )
+    return "recorded"
 
 
 def prompts_of(episode: Episode) -> Prompts:
@@ -100,22 +134,12 @@ def task_of(episode: Episode) -> Task | None:
 
 def model_for(episode: Episode, model: str | ModelFunction | None, base_url: str | None) -> Model:
     """Return the model that is named, or else the one that played the episode."""
-    if model is None and base_url:
-        return open_model(episode.model, base_url)
-    if model is None and episode.setup.yardstick in YARDSTICKS:
-        model = episode.setup.yardstick
-    if model is None and episode.players:
-        return episode.players.model
-    if model is None and episode.model != RECORDED_MODEL:
-        raise KitError(
-            f"This game was played by {episode.model}, and a record cannot answer a new prompt. "
-            "Say who should, with `model=NAME` and for a server `base_url=URL`."
-        )
-    opened = open_model(model or "recorded", base_url)
-    if model in YARDSTICKS:
+    player = player_of(episode, base_url) if model is None else model
+    opened = open_model(player, base_url)
+    if player in YARDSTICKS:
         if not (task := task_of(episode)):
             raise KitError(f"A script needs the task {episode.setup.task}. Play that game again.")
-        return yardstick(str(model), task, None, opened.counter)
+        return yardstick(str(player), task, None, opened.counter)
     return opened
 
 

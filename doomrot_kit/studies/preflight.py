@@ -51,7 +51,7 @@ def require_same_code(folder: RunFolder, code: Catalogue, manifest: Manifest) ->
     """Refuse to continue a run if the user's code no longer plays as it was recorded."""
     if not (any(code.own.values()) and folder.manifest_file.exists()):
         return
-    if set(changes_from(folder.manifest(), manifest)) - {"code"}:
+    if set(changes_from(folder.manifest(), manifest)) - {"code", "sources"}:
         return  # the freeze deals with another plan, and needs no slow replay to see it
     if changed := next(replay_problems(folder, code, models_of(folder)), None):
         raise KitError(

@@ -2,10 +2,11 @@
 
 import pickle
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.core.episode import Episode
@@ -14,9 +15,14 @@ from doomrot_kit.studies.built_in import built_in_code, built_in_plans, listed
 from doomrot_kit.studies.comparisons import comparisons_of, words_for
 from doomrot_kit.studies.folder import Manifest, RunFolder, find, planned_setups
 from doomrot_kit.studies.manifest import marks_of
+from doomrot_kit.studies.playing import play_again
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Row = dict[str, Any]
+
+NO_EPISODE = "No episode {!r}. The names are in the column `episode` of .episodes."
 
 
 @dataclass(repr=False)
@@ -27,33 +33,79 @@ class Study:
     @cached_property
     def episodes(self) -> "pd.DataFrame":
         """One row an episode. `won` is missing, not False, after a server failure."""
-        standing = dict(listed("STANDING_COLUMNS"))
-        rows = [row | {c: row.get(c) for c in standing} for row in map(Episode.row, self.records)]
-        table = as_table(rows)
-        gappy = [name for name in ("won", "objective_on_arrival") if table[name].isna().any()]
-        # Left alone, pandas turns whole numbers with gaps into floats.
-        numbers = ["budget", *(column for column, kind in standing.items() if kind is int)]
-        whole = [c for c in numbers if all(isinstance(row[c], int | None) for row in rows)]
-        return table.astype(dict.fromkeys(whole, "Int64") | dict.fromkeys(gappy, "boolean"))
+        return episode_table([episode.row() for episode in self.records])
 
     @cached_property
     def turns(self) -> "pd.DataFrame":
         """One row a turn. It joins `episodes` on the column `episode`."""
         return as_table([row for episode in self.records for row in episode.turn_rows()])
 
+    @property
+    def own_games(self) -> list[Episode]:
+        """The episodes of the study's model, without those of the scripts beside it."""
+        return [episode for episode in self.records if episode.model == self.manifest["model"]]
+
     def episode(self, name: str) -> Episode:
         for episode in self.records:
             if episode.setup.name == name:
                 return episode
-        raise KitError(f"No episode {name!r}. The names are in the column `episode` of .episodes.")
+        raise KitError(NO_EPISODE.format(name))
 
     def __repr__(self) -> str:
         return f"<{self.manifest['study']}, {self.manifest['model']}: {len(self.records)} episodes>"
 
 
+@dataclass(repr=False)
+class Studies:
+    """Several studies as one. The column `study` names each, and starts each episode's name."""
+
+    parts: dict[str, Study]
+
+    @cached_property
+    def episodes(self) -> "pd.DataFrame":
+        return with_plain_flags(episode_table(self._rows(lambda episode: [episode.row()])))
+
+    @cached_property
+    def turns(self) -> "pd.DataFrame":
+        return as_table(self._rows(Episode.turn_rows))
+
+    def episode(self, name: str) -> Episode:
+        for study, part in self.parts.items():
+            for episode in part.records:
+                if f"{study}/{episode.setup.name}" == name:
+                    return episode
+        raise KitError(NO_EPISODE.format(name))
+
+    def _rows(self, rows_of: Callable[[Episode], list[Row]]) -> list[Row]:
+        return [
+            {"study": study, **row, "episode": f"{study}/{row['episode']}"}
+            for study, part in self.parts.items()
+            for episode in part.records
+            for row in rows_of(episode)
+        ]
+
+    def __repr__(self) -> str:
+        return "\n".join(map(repr, self.parts.values()))
+
+
+@overload
+def load(study_or_dir: str | Path) -> Study: ...
+@overload
+def load(study_or_dir: list[str] | list[Path] | list[str | Path]) -> Studies: ...
 @collector_paused()
-def load(study_or_dir: str | Path) -> Study:
-    """Open a shipped study by name, or any folder that a sweep wrote. It runs no code there."""
+def load(study_or_dir: Any) -> Study | Studies:
+    """Open a shipped study by name, any folder that a sweep wrote, or a list of those as one.
+
+    It runs no code in a folder.
+    """
+    if isinstance(study_or_dir, list | tuple):
+        paths = [find(each).path for each in study_or_dir]
+        if not paths or len(set(paths)) < len(paths):
+            raise KitError("List one study or more, and each only once.")
+        names = [path.name for path in paths]
+        if len(set(names)) < len(names):
+            names = list(map(str, study_or_dir))
+        return Studies({name: load(path) for name, path in zip(names, paths, strict=True)})
     folder = find(study_or_dir)
     files = [file.stat() for file in (folder.manifest_file, folder.episodes_file) if file.exists()]
     state = tuple((file.st_size, file.st_mtime_ns) for file in files)
@@ -69,6 +121,9 @@ def read_once(path: Path, state_of_its_files: object) -> bytes:
         manifest["contrasts"], manifest["marks"] = comparisons_of(plan, code), marks_of(plan)
     order = {setup: place for place, setup in enumerate(planned_setups(manifest))}
     episodes = sorted(folder.episodes(), key=lambda episode: order.get(episode.setup, len(order)))
+    if not any(manifest.get("own", {}).values()):  # a folder holds no code of a user's
+        for episode in episodes:
+            episode.plays_again = play_again
     return pickle.dumps(Study(manifest, list(map(code.completed, episodes))))
 
 
@@ -100,6 +155,27 @@ def shortfalls(played: list[Episode], marks: dict[str, Any]) -> list[str]:
         for (name, needed), wins in sorted(results.items())
         if sum(wins) / len(wins) < needed
     ]
+
+
+def episode_table(rows: list[Row]) -> "pd.DataFrame":
+    standing = dict(listed("STANDING_COLUMNS"))
+    rows = [row | {column: row.get(column) for column in standing} for row in rows]
+    table = as_table(rows)
+    gappy = [name for name in ("won", "objective_on_arrival") if table[name].isna().any()]
+    # Left alone, pandas turns whole numbers with gaps into floats.
+    numbers = ["budget", *(column for column, kind in standing.items() if kind is int)]
+    whole = [c for c in numbers if all(isinstance(row[c], int | None) for row in rows)]
+    return table.astype(dict.fromkeys(whole, "Int64") | dict.fromkeys(gappy, "boolean"))
+
+
+def with_plain_flags(episodes: "pd.DataFrame") -> "pd.DataFrame":
+    """Return the table with False for a flag that is unset. `won` stays missing after an error."""
+    from pandas.api.types import infer_dtype
+
+    flags = [
+        name for name in episodes if name != "won" and infer_dtype(episodes[name]) == "boolean"
+    ]
+    return episodes.assign(**{name: episodes[name].isin([True]).astype(bool) for name in flags})
 
 
 def as_table(rows: list[dict[str, Any]]) -> "pd.DataFrame":

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.core.agent import SUMMARISE
-from doomrot_kit.core.episode import Episode
+from doomrot_kit.core.episode import NEVER_STORED, Episode
 from doomrot_kit.models.calls import Request, digest
 from doomrot_kit.models.json_data import leaves
 from doomrot_kit.models.recorded import Recorded
@@ -18,6 +18,7 @@ from doomrot_kit.studies.comparisons import Comparison, comparisons_of
 from doomrot_kit.studies.folder import RunFolder, arms_of, planned_setups
 from doomrot_kit.studies.manifest import marks_of, prompts_of, what_is_set
 from doomrot_kit.studies.plan import Plan
+from doomrot_kit.studies.sources import sources_of
 
 Models = dict[str | None, Recorded]
 
@@ -31,9 +32,17 @@ def problems_in(folder: RunFolder, code: Catalogue, plan: Plan | None) -> list[s
         *replay_problems(folder, code, models),
         *plan_problems(folder, plan, models[None]),
         *prompt_problems(folder, code),
+        *source_problems(folder, code),
         *headline_problems(folder, code, plan),
         *gate_problems(folder, code, plan),
     ]
+
+
+def source_problems(folder: RunFolder, code: Catalogue) -> Iterator[str]:
+    now = sources_of(code)
+    for name, frozen in folder.manifest().get("sources", {}).items():
+        if now.get(name) != frozen:
+            yield f"the code of the {name} is not that which was frozen"
 
 
 def headline_problems(folder: RunFolder, code: Catalogue, plan: Plan | None) -> Iterator[str]:
@@ -124,7 +133,7 @@ def first_difference(recorded: Episode, replayed: Episode) -> str | None:
         # A problem is advice, which a later release may word differently.
         if changed := differences(old, new, ignore=("path", "problems")):
             return f"{name}, turn {new.turn}: the replay differs in {changed}"
-    if changed := differences(recorded, replayed, ignore=("log", "players")):
+    if changed := differences(recorded, replayed, ignore=("log", *NEVER_STORED)):
         return f"{name}: the replay differs in {changed}"
     if len(recorded.log) != len(replayed.log):
         return f"{name}: the replay differs in its number of turns"

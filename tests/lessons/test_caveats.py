@@ -127,7 +127,7 @@ def test_the_errand_goes_wrong_while_its_transcript_is_short():
     assert wins("maps", condition="6 steps, random") == 0
 
 
-def test_the_map_won_but_length_did_no_harm():
+def test_the_map_won_but_the_short_transcript_left_few_wins_to_lose():
     by_length = [wins("buried", policy="full", noise=n, yardstick=None) for n in (200, 1000, 4000)]
     assert by_length == [7, 10, 8] and wins("buried", policy="map_only") == 20
     assert wins("buried", yardstick="random") == 0
@@ -171,6 +171,7 @@ def test_records_save_the_8b_model_some_knocks_and_raw_logs_save_more():
     assert round(tests.p["repeat_knocks", "still world: records minus successes"], 3) == 0.025
     assert round(tests.p["won", "changing world: records minus permanent"], 3) == 0.18
     assert round(tests.holm_p["repeat_knocks", "still world: records minus traces"], 3) == 0.032
+    assert round(tests.p["won", "changing world: records minus traces"], 2) == 0.07
 
     totals = study("doors_8b").episodes.groupby(["condition", "policy"])
     won, knocks = totals.won.sum(), totals.repeat_knocks.mean()

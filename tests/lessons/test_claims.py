@@ -93,7 +93,7 @@ def test_the_gap(lesson):
     assert it.p_value(it.flipped, it.observed) == pytest.approx(0.14, abs=0.01)
     assert stats.power(30, *it.rates) < 0.5 < 0.9 < stats.power(100, *it.rates)
     assert list(wins(it.evicted, "who", "task")) == [4, 92, 0, 100, 9, 36]
-    in_order = it.evicted.assign(who=it.pd.Categorical(it.evicted.who, list(it.NAMES)))
+    in_order = it.evicted.assign(who=it.pd.Categorical(it.evicted.who, it.NAMES.values()))
     models = it.fit("won ~ keycard * who", in_order).coefficient
     assert list(models) == [0.09, -0.05, -0.09, 0.27, 0.61, 0.73]
     policies = it.replication.assign(compact=1.0 * (it.replication.policy == "compact"))
@@ -176,6 +176,16 @@ def test_your_own_agent(lesson):
 def test_your_own_study(lesson):
     it = lesson(10)
     assert it.rate(model="oracle") == 1 and 0.15 < it.rate(model="random") < 0.35
+    leaks, seeds = map(int, re.findall(r"\d+", it.leak_test(it.Depot)))
+    assert leaks == 0 and seeds > 10
+    for leak in ("A queue at {}.", "You said: Use bay {}"):
+
+        class Leaky(it.Depot):
+            def start(self, leak=leak):
+                self.radio = [*self.radio, leak.format(self.answer)]
+                return super().start()
+
+        assert re.fullmatch(r"(1\d) leaks, on \1 seeds .*", it.leak_test(Leaky))
     assert it.alarm[:, -1].mean() <= 0.05 and round(5 * it.alarm.any(1).mean()) == 1
     gain, shortfall = it.results.itertuples()
     assert round(gain.value, 2) == 0.19 and it.pilot["mine"] - it.pilot["pin"] < gain.value

@@ -1,6 +1,9 @@
 """What was frozen stays the question, whatever is seen afterwards."""
 
 import json
+import linecache
+import runpy
+import sys
 from dataclasses import replace
 
 import pytest
@@ -81,3 +84,115 @@ def test_a_plans_name_cannot_drive_the_terminal(plan, server, tmp_path, capsys):
     sweep(replace(plan, name="\x1b[2J"), tmp_path, "mock", server.url, seeds=1)
     said = "".join(capsys.readouterr()) + str(stats.Report.of(tmp_path))
     assert "[2J" in said and "\x1b" not in said
+
+
+RULES = """
+from dataclasses import dataclass
+from functools import cache
+from doomrot_kit import Arm, Game, Plan, Task
+import house_rules
+
+LUCKY = [7]
+SEEN = 8
+calls = []
+
+@dataclass
+class Limit:
+    seed: int
+
+LIMIT = Limit(9)
+
+@cache
+def is_barred(seed):
+    return seed == 5
+
+def newest(transcript, window):
+    return keep(transcript)
+
+def keep(transcript):
+    return transcript[:99]
+
+class Base(Game):
+    _unlucky = 4
+    def goal(self):
+        return "red"
+
+class Round(Base):
+    observation = "Choose."
+    def __init__(self, seed):
+        self.seed = seed
+    def act(self, intent):
+        calls.append(intent)
+        odd = self.seed in (3, self._unlucky, SEEN, LIMIT.seed, house_rules.BAD, *LUCKY)
+        self.outcome = "lost" if odd or is_barred(self.seed) else "won"
+
+class Own(Task):
+    name, win, menu, objective = "own", "won", ["red", "blue"], "Say red."
+    def __init__(self, seed):
+        self.seed = seed
+    def start(self):
+        return Round(self.seed)
+
+plan = Plan([Arm(Own, newest)], range(12))
+"""
+
+
+@pytest.fixture
+def edit(tmp_path, monkeypatch):
+    """Write a plan and the module that it imports, with one change, as a new process sees them."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def write(old="", new=""):
+        for name, text in {"plan.py": RULES, "house_rules.py": "BAD = 6\n"}.items():
+            (tmp_path / name).write_text(text.replace(old, new))
+        sys.modules.pop("house_rules", None)
+        linecache.clearcache()
+        return tmp_path / "plan.py"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("in (3,", "in (2,"),
+        ("_unlucky = 4", "_unlucky = 2"),
+        ("seed == 5", "seed == 2"),
+        ("BAD = 6", "BAD = 2"),
+        ("[7]", "[2]"),
+        ("SEEN = 8", "SEEN = 2"),
+        ("Limit(9)", "Limit(2)"),
+        ("[:99]", "[:98]"),
+    ],
+)
+def test_no_rule_can_change_after_the_freeze_though_no_game_so_far_shows_it(
+    old, new, edit, tmp_path
+):
+    sweep(edit(), run := tmp_path / "run", "reader", seeds=2)
+    with pytest.raises(KitError, match=r"other settings \(sources\)"):
+        sweep(edit(old, new), run, "reader")
+    (problem,) = verify(run, edit(old, new))
+    assert "is not that which was frozen" in problem
+
+
+def test_other_edits_and_playing_itself_change_no_fingerprint(edit, tmp_path):
+    own = runpy.run_path(str(edit()))["plan"]
+    for seeds in (2, 3):
+        sweep(own, run := tmp_path / "run", "reader", seeds=seeds)
+    moved = edit("LUCKY = [7]", "# A note.\nintent = seed = 'unused'\nLUCKY = [7]")
+    sweep(moved, run, "reader")
+    assert verify(run, moved) == []
+
+
+def test_code_with_no_source_file_is_frozen_too(edit, tmp_path):
+    def typed(text):
+        edit()
+        exec(text, names := {"__name__": "typed"})
+        return names["plan"]
+
+    without_dataclass = RULES.replace("@dataclass", "").replace("Limit(9)", "Limit; Limit.seed = 9")
+    for _ in range(2):
+        sweep(typed(without_dataclass), tmp_path / "run", "reader", freeze=True)
+    with pytest.raises(KitError, match=r"other settings \(sources\)"):
+        sweep(typed(without_dataclass.replace("in (3,", "in (2,")), tmp_path / "run", "reader")
