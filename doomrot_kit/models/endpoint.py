@@ -3,9 +3,14 @@
 import json
 import os
 import re
+import socket
+import ssl
 from dataclasses import replace
+from ipaddress import ip_address
 from secrets import token_hex
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import openai
 
@@ -31,12 +36,16 @@ class Endpoint(Model):
         self.name = name
         self.counter = counter
         key = os.environ.get("OPENAI_API_KEY", "").strip() or "no-key-set"  # local servers take any
+        options: dict[str, Any] = {"event_hooks": {"response": [never_retry_quota]}}
+        if is_this_machine(urlsplit(base_url).hostname or ""):
+            # A proxy would look for it on the proxy's machine. SSL_CERT_FILE must still count.
+            options |= {"trust_env": False, "verify": ssl.create_default_context()}
         self.client = openai.OpenAI(
             base_url=base_url,
             api_key=key,
             max_retries=RETRIES,
             timeout=TIMEOUT_SECONDS,
-            http_client=openai.DefaultHttpxClient(event_hooks={"response": [never_retry_quota]}),
+            http_client=openai.DefaultHttpxClient(**options),
         )
         self.changes: dict[str, Any] = {}  # to the options, for this server. None leaves one out
         self.longest_whole = 0  # tokens in the longest prompt that it is known to read uncut
@@ -91,10 +100,12 @@ class Endpoint(Model):
             raise Refusal(error.status_code, error.response.text) from None
         except openai.APIError:
             advice = "Start it, or check `base_url=URL`."
-            raise ServerError(f"No answer from the server at {self._server!r}. {advice}") from None
+            raise ServerError(f"No answer from the server at {self._server}. {advice}") from None
         except (ValueError, RecursionError):
             advice = "Does its address end in /v1?"
-            raise ServerError(f"The server sent no chat completion. {advice}") from None
+            raise ServerError(
+                f"The server at {self._server} sent no chat completion. {advice}"
+            ) from None
         self.client.max_retries = RETRIES_ONCE_HEARD
         return completion
 
@@ -124,16 +135,19 @@ class Endpoint(Model):
 
     @property
     def _server(self) -> str:
+        """Its address, and any proxy on the way, since a failure may be the proxy's."""
         url = self.client.base_url
-        return f"{url.host}:{url.port}" if url.port else url.host
+        address = f"{url.host}:{url.port}" if url.port else url.host
+        schemes = [scheme for scheme in (url.scheme, "all") if scheme in getproxies()]
+        if not schemes or is_this_machine(url.host) or proxy_bypass(address):
+            return repr(address)
+        return f"{address!r} (through the proxy in {schemes[0].upper()}_PROXY)"
 
     def _error(self, status: int, body: str) -> ServerError:
         if status == 402 or NO_QUOTA in body:
             return OutOfCredit(f"{self._failed(body)} The key has no quota or credit left.")
         if status == 401:
-            return ServerError(
-                f"The server at {self._server!r} refused the key. Set OPENAI_API_KEY."
-            )
+            return ServerError(f"The server at {self._server} refused the key. Set OPENAI_API_KEY.")
         advice = "Check OPENAI_API_KEY." if status == 403 else "Check `model=NAME, base_url=URL`."
         if "max_tokens" in body:
             advice = "Try another `max_tokens=N`."
@@ -141,7 +155,17 @@ class Endpoint(Model):
 
     def _failed(self, why: str) -> str:
         said = " ".join(why.replace(self.client.api_key, "[key]").split())[:240]
-        return f"The server at {self._server!r} failed ({said.encode(errors='replace').decode()})."
+        return f"The server at {self._server} failed ({said.encode(errors='replace').decode()})."
+
+
+def is_this_machine(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return (
+            host.rstrip(".").split(".")[-1] == "localhost" or host == socket.gethostname().lower()
+        )
+    return address.is_loopback or address.is_unspecified  # servers print 0.0.0.0 as their address
 
 
 def padded(request: Request, padding: str) -> Request:

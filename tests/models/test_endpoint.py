@@ -1,6 +1,7 @@
 """Servers as users meet them, played by a mock on loopback."""
 
 import math
+import os
 import socket
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from doomrot_kit import play
 from doomrot_kit.context import POLICIES
 from doomrot_kit.context.errors import ServerError
+from doomrot_kit.models.endpoint import is_this_machine
 from doomrot_kit.models.tokens import RECORDED_MODEL
 
 
@@ -132,10 +134,54 @@ def test_the_key_never_shows_in_an_error(server, monkeypatch, status):
     assert "sk-made-up" not in str(error.value)
 
 
-def test_a_dead_server_gets_one_line(doomrot, monkeypatch):
+def test_a_dead_server_gets_one_line(doomrot, deaf_address, monkeypatch):
     monkeypatch.setattr("doomrot_kit.models.endpoint.RETRIES", 0)
+    url = f"http://{deaf_address}/v1"
+    status, _, error = doomrot("play", "--model", "mock", "--base-url", url)
+    assert status == 1 and error.count("\n") == 1 and "Start it" in error
+
+
+@pytest.fixture
+def no_proxies(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setattr("doomrot_kit.models.endpoint.RETRIES", 0)
+
+
+@pytest.fixture
+def deaf_address():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
-        status, _, error = doomrot("play", "--model", "mock", "--base-url", url)
-    assert status == 1 and error.count("\n") == 1 and "Start it" in error
+        yield f"127.0.0.1:{deaf.getsockname()[1]}"
+
+
+@pytest.mark.usefixtures("no_proxies")
+@pytest.mark.parametrize(("name", "scheme"), [("http_proxy", "http"), ("ALL_PROXY", "socks5")])
+def test_a_server_on_this_machine_is_reached_past_a_proxy(
+    server, deaf_address, monkeypatch, name, scheme
+):
+    monkeypatch.setenv(name, f"{scheme}://{deaf_address}")
+    assert at_the_fork(server).won
+    server.answer = lambda _: server.refuses(500, "down")
+    with pytest.raises(ServerError, match="down") as error:
+        at_the_fork(server)
+    assert "proxy" not in str(error.value)
+
+
+def test_which_hosts_are_this_machine():
+    here = ["localhost", "llm.localhost.", "127.0.0.1", "127.8.0.2", "::1", "0.0.0.0"]
+    elsewhere = ["localhost.example", "notlocalhost", "127.0.0.1.example", "192.0.2.1", ""]
+    assert list(filter(is_this_machine, here + elsewhere)) == here
+    assert is_this_machine(socket.gethostname().lower())
+
+
+@pytest.mark.usefixtures("no_proxies")
+@pytest.mark.parametrize("answer", [(502, b""), (401, b""), (200, b"<html>Sign in</html>"), None])
+def test_a_failure_through_a_proxy_says_so(server, deaf_address, monkeypatch, answer):
+    """The mock plays the proxy, so the server's name is never looked up."""
+    proxy = f"127.0.0.1:{server.server_port}" if answer else deaf_address
+    monkeypatch.setenv("HTTP_PROXY", f"http://me:made-up@{proxy}")
+    server.answer = lambda _: answer
+    with pytest.raises(ServerError, match="through the proxy in HTTP_PROXY") as error:
+        play(rooms=0, model="mock", base_url="http://models.invalid/v1")
+    assert "made-up" not in str(error.value) and bool(server.requests) == bool(answer)
