@@ -138,7 +138,7 @@ def make_parser() -> Parser:
     command.add_argument("--objective", metavar="TEXT", help="some words of the user's request")
     picture = f"the cost of one ({PICTURE_TOKENS})"
     command.add_argument("--picture-tokens", type=positive, default=PICTURE_TOKENS, help=picture)
-    strict = "exit with 1 if anything was lost, never said, or not understood"
+    strict = "exit with 1 if anything was lost, too big, never said, or not read"
     command.add_argument("--strict", action="store_true", help=strict)
     command.add_argument("--figure", type=Path, metavar="FILE.png", help="draw each value's life")
     command.add_argument("--reserve", type=int, default=0, help="tokens for the reply")

@@ -9,9 +9,11 @@ from typing import Any
 from doomrot_kit.auditing.facts import Fact
 from doomrot_kit.auditing.guesses import REPLY_TOKENS, SAMPLES, answering, guesses, questions_for
 from doomrot_kit.auditing.logs import logs_from
-from doomrot_kit.auditing.replay import Method, Replay, first_unsafe, smallest_safe_budget
+from doomrot_kit.auditing.prompts import Method
+from doomrot_kit.auditing.replay import Replay
 from doomrot_kit.auditing.report import Findings, Rows, printout
 from doomrot_kit.auditing.run import Run
+from doomrot_kit.auditing.safety import safe_budget
 from doomrot_kit.context.errors import BudgetError, KitError, require_whole
 from doomrot_kit.context.estimate import estimate
 from doomrot_kit.context.fitting import Summariser, named
@@ -21,6 +23,7 @@ from doomrot_kit.context.window import no_summariser
 
 USUAL_POLICIES = ("evict", "pin", "mask", "ledger")
 MOST_FACTS = 100
+TABLES = ("runs", "uses", "messages", "facts", "overflows", "flaws", "dropped", "verdicts", "pins")
 
 
 class Audit(Findings):
@@ -60,10 +63,11 @@ def audit(
         raise KitError("An audit needs at least one budget and one policy.")
     reserve, meter = require_whole("reserve", reserve, 0), Meter(count, picture_tokens)
     followed, (logs, remarks) = checked_facts(facts), logs_from(messages)
+    unread = sum((log.unread for log in logs), Counter({"unread file": len(remarks)}))
     for log in logs:
         log.tools = list(tools) or log.tools
     runs = [Run(log, followed, meter, objective, reserve) for log in logs]
-    if (least := min(run.chat.count([]) + run.reserve for run in runs)) >= min(budgets):
+    if (least := min(run.overhead for run in runs)) >= min(budgets):
         raise BudgetError(
             f"A budget of {min(budgets)} tokens is too small: the system message, the tools and "
             f"the reserve take {least}. Raise the budget."
@@ -76,20 +80,22 @@ def audit(
         remarks.append("No model was named, so the questions were not asked.")
 
     settings = [(name, budget) for budget in budgets for name in methods]
-    tables = ("runs", "uses", "messages", "facts", "overflows", "dropped", "verdicts", "pins")
-    rows: dict[str, Rows] = {table: [] for table in tables}
+    rows: dict[str, Rows] = {table: [] for table in TABLES}
+    cost = {setting: Counter[str]() for setting in settings}
     first, pins_are_enough = methods[settings[0][0]], False
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # a policy's, each turn
         for number, run in enumerate(runs, 1):
             rows["runs"].append(about(run) | {"run": number})
             rows["dropped"] += [row | {"run": number} for row in run.dropped()]
-            for name, tokens in settings:
-                for table, row in rows_of(Replay(run, methods[name], tokens)):
+            replays = [Replay(run, methods[name], tokens) for name, tokens in settings]
+            for (name, tokens), replay in zip(settings, replays, strict=True):
+                cost[name, tokens].update(sent=replay.sent, uncached=replay.uncached)
+                for table, row in rows_of(replay):
                     rows[table].append(row | {"policy": name, "budget": tokens, "run": number})
         if len(runs) == 1:
-            replay, found = Replay(runs[0], first, budgets[0]), {}
+            found = {}
             if model or base_url:
-                asked = questions_for(replay, require_whole("samples", samples, 1), max_tokens)
+                asked = questions_for(replays[0], require_whole("samples", samples, 1), max_tokens)
                 found = guesses(answering(model or "recorded", base_url), asked)
             rows["verdicts"] = [
                 found[fact].row()
@@ -97,18 +103,18 @@ def audit(
                 else {"fact": fact.text, "verdict": row["status"]}
                 for fact, row in zip(followed, rows["facts"], strict=False)
             ]
-            pins = runs[0].pins(list(replay.left))
+            pins = runs[0].pins(replays[0].left)
             rows["pins"] = [{"text": text, "tokens": count(f"{text}\n")} for text in pins]
-            with_pins = replace(first, notes=[*first.notes, *pins])
-            pins_are_enough = bool(pins) and not first_unsafe(runs, with_pins, budgets[0])
-        safe_budget = smallest_safe_budget(runs, first, budgets[0])
+            # Pins that fill the window cannot be enough, and a replay takes long.
+            if 0 < sum(row["tokens"] for row in rows["pins"]) < budgets[0]:
+                with_pins = replace(first, notes=[*first.notes, *pins])
+                pins_are_enough = not Replay(runs[0], with_pins, budgets[0]).has_faults
+        safe = safe_budget(runs, first)
     rows["losses"] = rows["messages"] if facts is None else rows["facts"]
-    remarks += [*caveats(runs), *sorted(r for m in methods.values() for r in m.remarks)]
-    unread = sum((log.unread for log in logs), Counter[str]())
-    notes_made = list(dict.fromkeys(remarks))
-    return Audit(
-        rows, notes_made, settings, safe_budget, count is estimate, unread, pins_are_enough
-    )
+    rows["cost"] = [{"policy": name, "budget": n, **cost[name, n]} for name, n in settings]
+    remarks += [f"`{row['policy']}` {row['flaw']}." for row in rows["flaws"]]
+    notes_made = list(dict.fromkeys([*remarks, *caveats(runs)]))
+    return Audit(rows, notes_made, settings, safe, count is estimate, unread, pins_are_enough)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -144,19 +150,22 @@ def rows_of(replay: Replay) -> Iterator[tuple[str, dict[str, Any]]]:
     """Yield each row that a replay makes, with the name of its table."""
     run = replay.run
 
-    def loss(thing: str | Fact, given: int | None) -> dict[str, Any]:
-        text, turn = thing.text if isinstance(thing, Fact) else thing, replay.left.get(thing)
+    def loss(thing: str | Fact) -> dict[str, Any]:
+        text = thing.text if isinstance(thing, Fact) else thing
+        given, turn = run.due.get(thing), replay.left.get(thing)
         status = "kept" if given else "absent"
         if turn:
-            status = "overflows" if replay.prompt(turn) is None else "leaves"
+            status = "overflows" if turn in replay.refused else "leaves"
         newest = turn and run.messages_by[turn - 1]
         return {"fact": text, "status": status, "given": given, "turn": turn, "message": newest}
 
-    yield from (("uses", replay.use_row(use)) for use in run.uses)
-    first_said = {text: turn for turn, text in reversed(run.said)}
-    yield from (("messages", loss(t, first_said[t])) for t in dict.fromkeys(t for _, t in run.said))
-    yield from (("facts", loss(fact, run.given.get(fact, [None])[0])) for fact in run.facts)
-    yield from (("overflows", {"turn": turn}) for turn in replay.overflows)
+    for use in run.uses:
+        seen = {"in_window": use not in replay.gone, "gone": replay.gone.get(use)}
+        yield "uses", vars(use) | seen | {"overflow": use.used in replay.overflows}
+    yield from (("messages", loss(text)) for text in dict.fromkeys(t for _, t in run.said))
+    yield from (("facts", loss(fact)) for fact in run.facts)
+    yield from (("overflows", {"turn": turn}) for turn in sorted(replay.overflows))
+    yield from (("flaws", {"flaw": f, "turn": turn}) for f, turn in replay.prompts.flaws.items())
 
 
 def about(run: Run) -> dict[str, Any]:

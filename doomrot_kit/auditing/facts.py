@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
+from doomrot_kit.auditing.matching import names_with
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.records import SENTENCE_END
 
@@ -20,16 +21,12 @@ class Fact:
             raise KitError(f"A fact must be some text, not {self.text!r:.40}.")
 
     @cached_property
-    def _pattern(self) -> tuple[str, re.Pattern[str]]:
-        text = plain(self.text)
-        before = r"(?<![a-z0-9])" if re.match(r"[a-z0-9]", text) else ""
-        after = r"(?![a-z0-9])" if re.match(r"[a-z0-9]", text[-1]) else ""
-        return text, re.compile(before + re.escape(text) + after)
+    def plain_text(self) -> str:
+        return plain(self.text)
 
     def is_in(self, plain_text: str) -> bool:
         """Say whether the text has it as whole words: 417 is not in 4417."""
-        text, pattern = self._pattern
-        return text in plain_text and bool(pattern.search(plain_text))
+        return any(names_with(plain_text, self.plain_text))
 
     def sentence_in(self, text: str) -> str:
         """Return the sentence that has it, since a bare identifier does not say what it is for."""

@@ -85,11 +85,13 @@ def questions_for(replay: Replay, samples: int, max_tokens: int) -> dict[Fact, l
     """Ask of each fact that left: in the last window, or if it is back by then, where it left."""
     run, last, asked = replay.run, len(replay.run.ends), {}
     for fact in (fact for fact in run.facts if fact.question and fact in replay.left):
-        is_gone = replay.prompt(last) and not replay.has_fact(last, fact)
-        if lines := replay.prompt(last if is_gone else replay.left[fact]):
+        lines = replay.prompts.on(last)
+        if not lines or fact in run.things_in(lines):
+            lines = replay.prompts.on(replay.left[fact])
+        if lines:
             system = text_of(lines[0].parts) if lines[0].author in INSTRUCTORS else ""
             log = "\n".join(filter(None, lines[bool(system) :]))
-            giver = run.given[fact][1]
+            giver = run.givers[fact]
             telling = f"{giver.author}: {fact.sentence_in(str(giver))}"
             asked[fact] = questions(fact, telling, log, system or SYSTEM, samples, max_tokens)
     return asked

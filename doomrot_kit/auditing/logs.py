@@ -19,7 +19,7 @@ from doomrot_kit.auditing.transcripts import from_transcript, writer_of
 from doomrot_kit.context.errors import KitError
 
 MAX_BYTES, MAX_MESSAGES = 100_000_000, 10_000
-SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
+SUFFIXES = {".json", ".jsonl", ".ndjson", ".traj"}
 KEYS = ("messages", "history", "traj", "input")  # tried first, since a record may repeat itself
 DEEPEST = 5
 CONVERT = 'Write each message as {"role": ..., "content": ...}, and save the list as JSON.'
@@ -29,13 +29,15 @@ def read_log(path: Any) -> list[Log]:
     """Return the conversations in a file, or in a list, request or record in memory."""
     name = str(path) if isinstance(path, str | Path) else ""
     try:
-        data, notes = read_json(Path(name).expanduser()) if name else (as_plain_data(path), [])
+        data, is_cut = read_json(Path(name).expanduser()) if name else (as_plain_data(path), False)
         logs = list(conversations_in(data))
         if not logs:
             raise KitError(f"It has no messages in a format that the kit knows. {CONVERT}")
         for number, log in enumerate(logs, 1):
             log.name = f"{name} run {number}".strip() if len(logs) > 1 else name
-            log.notes += notes
+        if is_cut:
+            logs[-1].notes.append("The file's last line is half written, and was left out.")
+            logs[-1].unread["half-written line"] += 1
     except RecursionError:
         raise KitError(f"{name or 'This'} is nested too deeply to be a log.") from None
     except KitError as error:
@@ -44,7 +46,7 @@ def read_log(path: Any) -> list[Log]:
 
 
 def logs_from(source: Any) -> tuple[list[Log], list[str]]:
-    """Return the logs in messages, files or folders, and a note for each file that is no log."""
+    """Return the logs in messages, files or folders, and a note for each file left unread."""
     sources = source if isinstance(source, list) and not isinstance(source, Log) else [source]
     if sources and all(isinstance(one, Log) for one in sources):
         return [copy(log) for log in sources], []
@@ -60,17 +62,20 @@ def logs_from(source: Any) -> tuple[list[Log], list[str]]:
                     raise
                 notes.append(f"Left out {error}")
     if not logs:
-        raise KitError(f"No log could be read there. {notes[0] if notes else 'Name a JSON file.'}")
+        raise KitError(f"No log could be read there. {notes[0]}")
     return logs, notes
 
 
 def logs_in(folder: Path) -> list[Path]:
-    files = (file for file in folder.rglob("*") if file.suffix.lower() in SUFFIXES)
-    return sorted(f for f in files if f.is_file() and ".ipynb_checkpoints" not in f.parts)
+    """Return the files that are named like logs, such as run.json, run.jsonl.1 or run.json.gz."""
+    named = (file for file in folder.rglob("*") if SUFFIXES & set(map(str.lower, file.suffixes)))
+    if files := sorted(f for f in named if not (f.is_dir() or ".ipynb_checkpoints" in f.parts)):
+        return files
+    raise KitError(f"{folder} has no file that ends in {' or '.join(sorted(SUFFIXES))}.")
 
 
-def read_json(file: Path) -> tuple[Any, list[str]]:
-    """Return one JSON value, or a list of those in JSON Lines, with any note on reading them."""
+def read_json(file: Path) -> tuple[Any, bool]:
+    """Return one JSON value, or a list of those in JSON Lines, and whether the last line is cut."""
     if not file.is_file():
         raise KitError("There is no such file. Check the path.")
     if file.stat().st_size > MAX_BYTES:
@@ -81,7 +86,7 @@ def read_json(file: Path) -> tuple[Any, list[str]]:
         raise KitError("It is not text in UTF-8. Save it as that.") from None
     decoder, next_value = json.JSONDecoder(), re.compile(r"[^\s\ufeff]")
     values: list[Any] = []
-    notes, end = [], 0
+    is_cut, end = False, 0
     while start := next_value.search(text, end):
         try:
             value, end = decoder.raw_decode(text, start.start())
@@ -89,9 +94,9 @@ def read_json(file: Path) -> tuple[Any, list[str]]:
         except ValueError as error:
             if not values or "\n" in text[start.start() :].rstrip():
                 raise KitError(f"It is not JSON or JSON Lines ({error}). Mend it there.") from None
-            notes.append("The file's last line is half written, and was left out.")
+            is_cut = True
             break
-    return values[0] if len(values) == 1 else values, notes
+    return values[0] if len(values) == 1 else values, is_cut
 
 
 def conversations_in(data: Any, depth: int = 0) -> Iterator[Log]:
@@ -110,9 +115,27 @@ def conversations_in(data: Any, depth: int = 0) -> Iterator[Log]:
         log = translated(data if isinstance(data, list) else [data], {})
         if not depth or any(m["role"] == "user" for m in log):  # not just a response's output
             yield log
-    else:
-        for part in data.values() if isinstance(data, dict) else data:
+    elif isinstance(data, dict):
+        for part in data.values():
             yield from conversations_in(part, depth + 1)
+    else:
+        yield from conversations_among(data, depth + 1)
+
+
+def conversations_among(records: list[Any], depth: int) -> list[Log]:
+    """Return each record's conversations. One with none is unread if others like it had some."""
+    logs: list[Log] = []
+    read, unread = set(), []
+    for record in records:
+        shape = frozenset(record) if isinstance(record, dict) else type(record)
+        if found := list(conversations_in(record, depth)):
+            logs += found
+            read.add(shape)
+        else:
+            unread.append(shape)
+    if count := sum(shape in read for shape in unread):
+        logs[0].unread["run with no conversation"] += count
+    return logs
 
 
 def is_chat(data: Any) -> bool:

@@ -21,6 +21,7 @@ COLUMNS = {
     "losses": "fact policy budget status given turn message run",
     "dropped": "value after message seen_again run",
     "verdicts": "fact verdict",
+    "cost": "policy budget sent uncached",
 }
 
 
@@ -29,7 +30,7 @@ class Findings:
     rows: dict[str, Rows]
     notes: list[str]
     settings: list[Setting]  # the headline, the verdicts and the pins are for the first
-    safe_budget: int | None  # the smallest at which the first policy loses nothing
+    safe_budget: int | None  # at it and above it, the first policy loses nothing
     estimated: bool
     unread: Counter[str]  # each kind of thing in the logs that was not understood
     pins_are_enough: bool  # whether the first setting loses nothing once it has them
@@ -54,6 +55,11 @@ class Findings:
         """A row for each fact, under the first policy at the first budget."""
         table = self._table("verdicts")
         return table.astype(dict.fromkeys(table.select_dtypes("number"), "Int64"))
+
+    @property
+    def cost(self) -> "pd.DataFrame":
+        """A row for each policy and budget: tokens sent, and those that no cache serves."""
+        return self._table("cost")
 
     @property
     def pins(self) -> list[str]:
@@ -86,8 +92,8 @@ class Findings:
         return [row for row in rows if row.get("turn") or row.get("in_window") is False]
 
     def faults(self, setting: Setting) -> Rows:
-        """Return every loss: values, the user's messages, facts, and turns that cannot fit."""
-        tables = ("uses", "messages", "facts", "overflows")
+        """Return every loss: values, the user's messages, facts, turns too big, and flaws."""
+        tables = ("uses", "messages", "facts", "overflows", "flaws")
         return [row for table in tables for row in self.lost(setting, table)]
 
     def never_said(self) -> list[str]:
@@ -138,19 +144,20 @@ def headline(found: Findings) -> str:
     if overflows := len(found.under(setting, "overflows")):
         text += f" Turns that do not fit at all: {overflows:,}."
     if found.safe_budget is None:
-        return f"{text} No budget makes it safe."
-    return f"{text} It loses nothing at {found.safe_budget:,} tokens."
+        return text
+    return f"{text} Any budget of {found.safe_budget:,} tokens or more is safe."
 
 
 def by_policy(found: Findings) -> Iterator[str]:
-    if len(found.settings) == 1:
-        return
     columns = {"uses": "values lost", "messages": "messages lost", "facts": "facts lost"}
     columns = {t: c for t, c in (columns | {"overflows": "turns too big"}).items() if found.rows[t]}
-    yield "   budget" + "".join(f"{heading:>15}" for heading in columns.values()) + "  policy"
-    for setting in found.settings:
-        counts = "".join(f"{len(found.lost(setting, table)):15,}" for table in columns)
-        yield f"{setting[1]:9,}{counts}  {shown(setting[0], 40)}"
+    headings = ["   budget", *columns.values(), "tokens sent", "  uncached"]
+    yield "  ".join([*headings, "policy"])
+    for setting, cost in zip(found.settings, found.rows["cost"], strict=True):
+        losses = [len(found.lost(setting, table)) for table in columns]
+        numbers = [cost["budget"], *losses, cost["sent"], cost["uncached"]]
+        cells = [f"{n:{len(heading)},}" for n, heading in zip(numbers, headings, strict=True)]
+        yield "  ".join([*cells, shown(cost["policy"], 40)])
 
 
 def lost_values(found: Findings) -> Iterator[str]:
@@ -220,8 +227,17 @@ def next_step(found: Findings) -> str:
     if not found.faults(first):
         if found.unread:
             return "convert what was not understood, since this result does not cover it."
-        return "nothing to mend. To keep it so, add a strict audit to your tests."
-    best = min((s for s in found.settings if s[1] == budget), key=lambda s: len(found.faults(s)))
+        return "nothing to mend at this budget. To keep it so, add a strict audit to your tests."
+    if flaws := found.under(first, "flaws"):
+        return f"mend `{policy}`, which on turn {flaws[0]['turn']} {flaws[0]['flaw']}."
+    # A prompt that a server would refuse is no remedy, however little it loses.
+    sound = [
+        setting
+        for setting in found.settings
+        if setting[1] == budget
+        and not (found.under(setting, "overflows") or found.under(setting, "flaws"))
+    ]
+    best = min(sound, key=lambda setting: len(found.faults(setting)), default=first)
     if not found.faults(best):
         return f"use `{best[0]}`, which loses nothing here."
     if found.pins_are_enough:
@@ -236,7 +252,7 @@ def next_step(found: Findings) -> str:
         return f"use `{best[0]}`. It {left}."
     if found.safe_budget:
         return f"raise the budget to {found.safe_budget:,} tokens."
-    return f"try the policy `ledger`, with `Recall`, since no budget makes `{policy}` safe."
+    return "try the policy `ledger`, with `Recall`."
 
 
 def of_run(row: dict, found: Findings) -> str:

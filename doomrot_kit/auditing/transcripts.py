@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
+from doomrot_kit.auditing.authors import typed_and_added
 from doomrot_kit.auditing.dialects import add_to
-from doomrot_kit.auditing.history import Compaction, Log
+from doomrot_kit.auditing.history import Compaction, Log, as_list
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.formats import all_text, parts_of
 
@@ -30,18 +31,10 @@ SIGNS: dict[str, Callable[[Entry], object]] = {  # an entry that only this write
     "opencode": lambda e: "info" in e and "'parts':" in str(e.get("messages"))[:2000],
 }
 IN_ONE_DOCUMENT = ("atif", "gemini-cli", "opencode")
-# Entries that no model is sent
-BOOKKEEPING = {"system", "summary", "progress", "queue-operation", "file-history-snapshot", "tag"}
-BOOKKEEPING |= {"custom-title", "ai-title", "last-prompt", "agent-name", "permission-mode"}
-BOOKKEEPING |= {"event_msg", "turn_context", "ghost_snapshot"}
-BOOKKEEPING |= {
-    "session",
-    "session_info",
-    "model_change",
-    "thinking_level_change",
-    "label",
-    "custom",
-}
+# These look like a part of the conversation, but are copies, or for the screen or an extension.
+NEVER_SENT = {"system", "progress", "queue-operation", "api-request-blob"}  # Claude Code's
+NEVER_SENT |= {"event_msg", "ghost_snapshot", "custom"}  # Codex's, and pi's
+CLAUDE_CODE_SENDS = ("user", "assistant", "attachment")
 
 
 def writer_of(data: Any) -> str | None:
@@ -87,7 +80,12 @@ def by_harness(content: Any) -> Entry:
 
 
 def pass_over(entry: Entry, log: Log) -> None:
-    if (kind := str(entry.get("type"))) not in BOOKKEEPING:
+    """Count an entry as unread, unless it holds no message and has no place in the conversation."""
+    inner = [value for value in entry.values() if isinstance(value, dict)]
+    has_message = any(one.get(key) for one in [entry, *inner] for key in ("message", "content"))
+    if (has_message or "parentUuid" in entry) and (
+        kind := str(entry.get("type"))
+    ) not in NEVER_SENT:
         log.unread[kind] += 1
 
 
@@ -113,7 +111,7 @@ def note_abandoned(count: int, log: Log) -> None:
 def claude_code(everything: list[Entry], log: Log) -> Iterator[Entry]:
     entries = [entry for entry in everything if "parentUuid" in entry or "attachment" in entry]
     for entry in everything:
-        if entry.get("type") not in ("user", "assistant", "attachment"):
+        if entry.get("type") not in CLAUDE_CODE_SENDS:
             pass_over(entry, log)
     if main := [entry for entry in entries if not entry.get("isSidechain")]:
         if side := len(entries) - len(main):
@@ -121,8 +119,11 @@ def claude_code(everything: list[Entry], log: Log) -> Iterator[Entry]:
                 f"Sub-agents have windows of their own. Their {side} lines are left out."
             )
         entries = main
-    while entries and entries[-1].get("type") not in ("user", "assistant", "attachment"):
+    while entries and entries[-1].get("type") not in CLAUDE_CODE_SENDS:
         entries.pop()
+    yield from system_prompt_in(entries, log)
+    # A version that saves the text of each attachment that it sends did not send the others.
+    renders = {entry.get("version") for entry in entries if "rendered" in entry}
     branch = last_branch(
         entries, "uuid", lambda e: e.get("parentUuid") or e.get("logicalParentUuid")
     )
@@ -131,37 +132,62 @@ def claude_code(everything: list[Entry], log: Log) -> Iterator[Entry]:
     calls: set[str | None] = set()
     abandoned = 0
     for place, entry in enumerate(entries):
-        message = {"role": entry["type"]} | entry["message"] if "message" in entry else {}
-        parts = parts_of(message) if message and entry["type"] != "progress" else []
+        is_message = entry["type"] in ("user", "assistant")
+        message = {"role": entry["type"]} | entry["message"] if is_message else {}
+        parts = parts_of(message) if message else []
         answers = any(part.kind == "result" and part.call_id in calls for part in parts)
         if not (place in branch or answers or message.get("id") in replies):
             abandoned += bool(parts)
-        elif attachment := entry.get("attachment"):
-            yield from_attachment(attachment)
+        elif "attachment" in entry:
+            yield from from_attachment(entry, entry.get("version") in renders)
         elif entry.get("isCompactSummary"):
             yield {"role": "mark", "summary": all_text(message["content"])}
+        elif entry["type"] == "user":
+            yield from by_author(message["content"], entry)
         elif parts:
             calls |= {part.call_id for part in parts if part.kind == "call"}
-            yield by_harness(message["content"]) if entry.get("isMeta") else as_typed(message)
+            yield message
     note_abandoned(abandoned, log)
 
 
-def from_attachment(attachment: Entry) -> Entry:
-    """Read an attachment, which is how Claude Code saves what a person types mid-turn."""
-    is_typed = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
-    if attachment.get("type") == "queued_command" and is_typed:
-        return {"role": "user", "content": attachment["prompt"]}
-    return by_harness(all_text(attachment))
+def system_prompt_in(entries: list[Entry], log: Log) -> Iterator[Entry]:
+    """Yield the system prompt as it was last saved, and give the log the last tools."""
+    latest: Entry = {}
+    for attachment in (entry.get("attachment") or {} for entry in entries):
+        if attachment.get("type") == "prompt_snapshot":
+            latest |= attachment  # some leave the tools out
+    log.tools = latest.get("tools") or []
+    if text := all_text([latest.get("cliPrefix"), latest.get("systemPrompt")]):
+        yield by_harness(text)
 
 
-def as_typed(message: Entry) -> Entry:
-    """Return what the user typed. Of a slash command, only its arguments count."""
-    if not isinstance(text := message["content"], str):
-        return message
-    if not text.startswith(("<command-", "<local-command-")):
-        return message
-    command = re.findall(r"<command-(?:name|args)>(.+?)</command-", text, re.DOTALL)
-    return {"role": "user", "content": " ".join(command)} if len(command) == 2 else by_harness(text)
+def from_attachment(entry: Entry, is_rendered: bool) -> Iterator[Entry]:
+    """Yield what the model saw of an attachment. What a person types mid-turn is saved as one."""
+    attachment = entry["attachment"]
+    kind = attachment.get("type")
+    if kind == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
+        yield from by_author(attachment["prompt"], entry | attachment)
+    elif kind != "prompt_snapshot" and (
+        sent := entry.get("rendered") if is_rendered else attachment
+    ):
+        yield by_harness(all_text(sent))
+
+
+def by_author(content: Any, record: Entry) -> Iterator[Entry]:
+    """Yield what was sent in the user's role, as the person's text and then the harness's."""
+    blocks = as_list(content)
+    text = "\n".join(block["text"] for block in blocks if block["type"] == "text")
+    # Older versions give no origin, and put advice after a notice's closing tag.
+    origin = record.get("origin") or {"kind": "human"}
+    if record.get("isMeta") or origin["kind"] != "human" or text.startswith("<task-notification>"):
+        yield by_harness(content)
+        return
+    typed, added = typed_and_added(text)
+    others = [block for block in blocks if block["type"] != "text"]  # results, and pictures
+    if typed or others:
+        yield {"role": "user", "content": others + (as_list(typed) if typed else [])}
+    if added:
+        yield by_harness(added)
 
 
 def codex(entries: list[Entry], log: Log) -> list[Entry]:
@@ -181,7 +207,7 @@ def codex(entries: list[Entry], log: Log) -> list[Entry]:
             kept = [payload, *(payload.get("replacement_history") or [])]
             is_hidden = any(i.get("encrypted_content") and i["type"] != "reasoning" for i in kept)
             said.append({"role": "mark", "summary": None if is_hidden else all_text(payload)})
-        elif kind != "response_item" or payload.get("type") in BOOKKEEPING:
+        elif kind != "response_item" or payload.get("type") in NEVER_SENT:
             pass_over(payload if kind == "response_item" else entry, log)
         elif payload.get("role") == "user" and is_injected(parts_of(payload)[0].text):
             said.append(by_harness(payload["content"]))
@@ -191,7 +217,7 @@ def codex(entries: list[Entry], log: Log) -> list[Entry]:
 
 
 def is_injected(text: str) -> bool:
-    return bool(re.match(r"# AGENTS\.md instructions|<(\w+_\w+|skill)>", text))
+    return bool(re.match(r"(?s)# AGENTS\.md instructions|<(\w+_\w+|skill)\b.*</\1>\s*$", text))
 
 
 def pi(entries: list[Entry], log: Log) -> Iterator[Entry]:
@@ -217,6 +243,10 @@ def pi(entries: list[Entry], log: Log) -> Iterator[Entry]:
             }
         elif message["role"] in ("user", "assistant"):
             yield message
+        elif message["role"] == "system":
+            log.tools += message.get("toolsAdded") or []
+            if text := all_text([message.get("content"), message.get("sections")]):
+                yield by_harness(text)
         elif message["role"] not in ("bashExecution", "custom", "hookMessage"):
             log.unread[message["role"]] += 1
         elif not message.get("excludeFromContext"):
@@ -252,5 +282,7 @@ def by_library(data: Any, writer: str) -> Iterator[Entry]:
     for record in read["records"][1:]:
         if record["role"] == "reasoning":
             yield {"role": "assistant", "reasoning_content": record["content"]}
+        elif record["role"] == "observation":
+            yield by_harness(record["content"])
         else:
-            yield record | {"role": "user" if record["role"] == "observation" else record["role"]}
+            yield record

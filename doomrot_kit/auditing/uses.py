@@ -1,14 +1,14 @@
 """What a conversation needed: each value that a call used, and where it had been given."""
 
-import json
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import NamedTuple
 
+from doomrot_kit.auditing.matching import holds, names_with, readable, runs_in
 from doomrot_kit.context.conversation import Conversation
 from doomrot_kit.context.formats import Part
 from doomrot_kit.context.records import as_written
@@ -29,6 +29,17 @@ class Use:
     argument: str
     whole: bool  # False for a word inside a long argument
     message: int  # the call's, counting from 1
+    given_as: str  # the value, or the name that it was taken from, as 4417 may be from ORD-4417
+
+    @property
+    def sought(self) -> tuple[str, str]:
+        return self.value, self.given_as
+
+
+class Saying(NamedTuple):
+    part: Part
+    turn: int
+    given_as: str
 
 
 def turn_ends(chat: Conversation) -> list[int]:
@@ -37,52 +48,41 @@ def turn_ends(chat: Conversation) -> list[int]:
     return [*replies, len(chat.lines)]
 
 
-def holds(text: str, value: str) -> bool:
-    """Say whether the text has the value word for word, as it is or as JSON would write it."""
-    return any(spelling in text for spelling in spellings(value))
-
-
-@lru_cache(256)
-def spellings(value: str) -> set[str]:
-    return {value, *(json.dumps(value, ensure_ascii=escape)[1:-1] for escape in (False, True))}
-
-
-def runs_in(text: str) -> set[str]:
-    """Return its runs of ASCII letters and digits, so that 417 is never found in 4417."""
-    return set(re.findall(r"[A-Za-z0-9]+", re.sub(r"\\(u[0-9a-f]{4}|[nrt])", " ", text)))
-
-
 class Sayings:
     """All that has been said so far, with an index to find who first said a value."""
 
     def __init__(self) -> None:
-        self.said: list[tuple[Part, set[str], int]] = []  # each with its runs, and its turn
+        self.said: list[tuple[Part, int, str]] = []  # each with its turn, and its text to search
         self.index: dict[str, list[int]] = defaultdict(list)
         self.whole: set[str] = set()  # each line of a result, and each field of its JSON
 
     def add(self, part: Part, turn: int) -> None:
-        for run in (runs := runs_in(part.text)):
+        for run in runs_in(text := readable(part.text)):
             self.index[run].append(len(self.said))
-        self.said.append((part, runs, turn))
+        self.said.append((part, turn, text))
         if part.kind == "result":
             self.whole.update(
                 line.strip() for _, text in fields_in(part) for line in text.split("\n")
             )
 
-    def saying(self, value: str) -> Iterator[tuple[Part, int]]:
-        """Yield each part that has the value, oldest first, with its turn."""
-        runs = runs_in(value)
-        places = min(
-            (self.index.get(run, []) for run in runs), key=len, default=range(len(self.said))
-        )
-        for part, its_runs, turn in map(self.said.__getitem__, places):
-            if runs <= its_runs and holds(part.text, value):
-                yield part, turn
+    def saying(self, value: str) -> Iterator[Saying]:
+        """Yield each time that the value was said, oldest first."""
+        with_each_run = (self.index.get(run, []) for run in runs_in(value))
+        for place in min(with_each_run, key=len, default=range(len(self.said))):
+            part, turn, text = self.said[place]
+            yield from (Saying(part, turn, name) for name in names_with(text, value))
 
-    def giver(self, value: str) -> tuple[Part, int] | None:
-        return next((found for found in self.saying(value) if found[0].author != "assistant"), None)
+    def giver(self, value: str) -> Saying | None:
+        """Return who first gave the value by itself, or failing that, in a longer name."""
+        first = None
+        for saying in self.saying(value):
+            if saying.part.author != "assistant":
+                if saying.given_as == value:
+                    return saying
+                first = first or saying
+        return first
 
-    def names_in(self, argument: str) -> Iterator[tuple[str, tuple[Part, int]]]:
+    def names_in(self, argument: str) -> Iterator[tuple[str, Saying]]:
         """Yield each word of a long argument that names something, with the result that gave it."""
         for word in dict.fromkeys(word.strip(".:!?") for word in BETWEEN_WORDS.split(argument)):
             if "\n" in argument and word.replace("/", "", 1).isalpha():  # prose, as in and/or
@@ -91,7 +91,7 @@ class Sayings:
             tails = (word[slash.end() :] for slash in re.finditer("/(?=.*/)", word[:LONGEST_PATH]))
             for name in filter(self._is_a_name, [word, *tails]):
                 if first := next(self.saying(name), None):
-                    if first[0].kind == "result":
+                    if first.part.kind == "result":
                         yield name, first
                     break
 
@@ -123,10 +123,10 @@ def uses_in(chat: Conversation, always_in_view: str) -> Iterator[Use]:
                     found[text] = key, True, giver
                 else:
                     found = {word: (key, False, by) for word, by in sayings.names_in(text)} | found
-            for value, (key, whole, (part, given)) in found.items():
-                if not holds(always_in_view, value):
+            for value, (key, whole, (part, given, name)) in found.items():
+                if not holds(always_in_view, value, name):
                     used = bisect_right(ends, place)
-                    yield Use(value, part.author, given, used, call.name, key, whole, number)
+                    yield Use(value, part.author, given, used, call.name, key, whole, number, name)
         for part in line.parts:
             sayings.add(part, bisect_left(ends, place + 1) + 1)
         number += len(line.read)

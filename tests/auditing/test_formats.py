@@ -292,7 +292,7 @@ def test_pictures_cost_a_picture_and_text_costs_its_text(saved, data, tokens):
 
 @pytest.mark.parametrize("name", TRANSCRIPTS)
 def test_an_entry_that_is_not_understood_is_named_and_fails_strict(saved, doomrot, name):
-    file = saved([*TRANSCRIPTS[name], {"type": "telepathy"}], lines=True)
+    file = saved([*TRANSCRIPTS[name], {"type": "telepathy", "message": USER}], lines=True)
     status, said, _ = doomrot("audit", file, "--budget", 99_999, "--strict")
     assert status == 1 and "1 of “telepathy”" in said
 
@@ -318,3 +318,157 @@ def test_openhands_older_events_are_read_and_an_unknown_one_is_counted():
     assert [message["content"] for message in log[:3]] == ["Look in src/a1.", "I will.", "main.py"]
     assert log[1]["tool_calls"][0]["function"] == call["function"]
     assert log.unread == {"OpenHands condensation": 1}
+
+
+BOOKKEEPING = {
+    "claude code": [
+        {"type": "mode", "mode": "plan", "sessionId": "s"},
+        {"type": "cost-state", "totalCostUSD": 0.4, "modelUsage": {"m": {"inputTokens": 9}}},
+        {"type": "pr-link", "prNumber": 3, "prUrl": "https://git.example/pull/3"},
+        {"type": "queue-operation", "content": ASK},
+        {"type": "api-request-blob", "message": USER},
+    ],
+    "codex": [
+        {"type": "world_state", "payload": {"full": True, "state": {"notes": {"text": ASK}}}},
+        {"type": "token_usage_record", "payload": {"usage": {"input_tokens": 9}}},
+        {"type": "event_msg", "payload": {"type": "user_message", "message": ASK}},
+        {"type": "response_item", "payload": {"type": "ghost_snapshot", "ghost_commit": {}}},
+    ],
+    "pi": [
+        {"type": "usage", "id": "u", "parentId": "earlier", "usage": {"input": 9}},
+        {"type": "custom", "customType": "notes", "data": {"content": ASK}},
+    ],
+}
+
+
+@pytest.mark.parametrize("name", TRANSCRIPTS)
+def test_bookkeeping_is_skipped_whatever_it_is_called(name):
+    entries = [*TRANSCRIPTS[name], *BOOKKEEPING[name], {"type": "next-month", "count": 2}]
+    (log,) = read_log(entries)
+    assert gist(log) == gist(CHAT) and not log.unread
+
+
+@pytest.mark.parametrize(
+    ("name", "entry"),
+    [
+        ("claude code", {"type": "new", "uuid": "n", "parentUuid": "a", "words": ASK}),
+        ("codex", {"type": "new", "payload": {"author": "helper", "content": ASK}}),
+        ("codex", {"type": "response_item", "payload": {"type": "new", "words": ASK}}),
+        ("pi", {"type": "new", "targetId": "a", "replacement": {"content": ASK}}),
+    ],
+)
+def test_an_entry_with_a_message_or_a_place_in_the_conversation_is_no_bookkeeping(name, entry):
+    assert read_log([*TRANSCRIPTS[name], entry])[0].unread == {"new": 1}
+
+
+def blocks(*texts):
+    return [{"type": "text", "text": text} for text in texts]
+
+
+REMINDER = "<system-reminder>\nThe list of tasks is empty.\n</system-reminder>"
+NOTICE = "<task-notification>\n<status>failed</status>\n</task-notification>"
+INTERRUPTED = "[Request interrupted by user for tool use]"
+
+
+def command(arguments):
+    return f"<command-name>/review</command-name>\n  <command-args>{arguments}</command-args>"
+
+
+@pytest.mark.parametrize(
+    ("content", "origin", "typed"),
+    [
+        ("The build has ended.", "task-notification", None),
+        ("Please look at my branch.", "peer", None),
+        ("Carry on.", "a kind from next month", None),
+        (f"{NOTICE}\nRead the output file.", None, None),
+        (blocks(INTERRUPTED), None, None),
+        (blocks(INTERRUPTED, "Use the other file."), None, "Use the other file."),
+        ("<bash-stdout>a.txt</bash-stdout><bash-stderr></bash-stderr>", None, None),
+        ("<local-command-stdout>Signed in</local-command-stdout>", None, None),
+        (blocks("<ide_opened_file>a.py</ide_opened_file>", "Fix it."), "human", "Fix it."),
+        (f"{REMINDER}\n\nFix it.", None, "Fix it."),
+        (command(""), None, None),
+        (command("the cart"), "human", "/review the cart"),
+        ("<my-button>Pay</my-button>", None, "<my-button>Pay</my-button>"),
+        ("What is a <bash-input>ls</bash-input>?", None, "What is a <bash-input>ls</bash-input>?"),
+    ],
+)
+def test_only_what_a_person_typed_is_the_users_in_claude_code(content, origin, typed):
+    marks = {"origin": {"kind": origin}} if origin else {}
+    opening = [node("a", None, "user", "Go."), node("b", "a", "assistant", "Going.")]
+    queued = {"type": "queued_command", "prompt": content, **marks}
+    attached = {"type": "attachment", "uuid": "c", "parentUuid": "b", "attachment": queued}
+    for last in (node("c", "b", "user", content) | marks, attached):
+        (log,) = read_log([*opening, last])
+        assert said_in(log) == ["Go.", *filter(None, [typed])]
+        assert len(log) > 2  # the model saw it, whoever wrote it
+
+
+def test_a_result_beside_an_interruption_stays_with_its_call():
+    result = ANTHROPIC[2] | {"content": [*ANTHROPIC[2]["content"], *blocks(INTERRUPTED)]}
+    (log,) = read_log([*map(claude, [*ANTHROPIC[:2], result])])
+    assert gist(log[:3]) == gist(CHAT) and said_in(log) == [ASK] and not log.notes
+
+
+@pytest.mark.parametrize("added", [REMINDER, NOTICE, INTERRUPTED])
+def test_nor_are_a_harnesss_words_pinned_from_a_request(chat, added):
+    messages = chat.user(ASK).works(2).user(added).works()
+    assert audit({"messages": messages}, 200, policies="evict").pins == [ASK]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_typed"),
+    [("<turn_aborted>\nStopped.\n</turn_aborted>", False), ("<order_id> is missing.", True)],
+)
+def test_codex_adds_only_whole_elements(text, is_typed):
+    (log,) = read_log([codex({"type": "message", "role": "user", "content": text})])
+    assert said_in(log) == [text] * is_typed
+
+
+def attachment(uuid, parent, kind, beside=(), **fields):
+    place = {"uuid": uuid, "parentUuid": parent, **dict(beside)}
+    return {"type": "attachment", "attachment": {"type": kind, **fields}, **place}
+
+
+def test_the_last_prompt_snapshot_is_the_system_prompt_and_the_tools():
+    tools = [{"name": "bash", "description": "Runs a command."}]
+    entries = [
+        node("1", None, "user", "Go."),
+        attachment("2", "1", "prompt_snapshot", systemPrompt=["Be slow."], tools=tools),
+        node("3", "2", "assistant", "Going."),
+        attachment("4", "3", "prompt_snapshot", systemPrompt=["Be quick.", "Be kind."]),
+        attachment("5", None, "prompt_snapshot", {"isSidechain": True}, systemPrompt=["Search."]),
+    ]
+    (log,) = read_log(entries)
+    assert gist(log)[0] == [
+        ("system", "Be quick.\nBe kind."),
+        ("user", "Go."),
+        ("assistant", "Going."),
+    ]
+    assert log.tools == tools
+
+
+def test_an_attachment_counts_as_it_was_sent_where_the_log_says_how():
+    old, new = {"version": "1"}, {"version": "2"}
+    entries = [
+        node("1", None, "user", "Go."),
+        attachment("2", "1", "date", old, date="Monday"),
+        attachment("3", "2", "date", new | {"rendered": [{"content": "It is Friday."}]}, date="5"),
+        attachment("4", "3", "hook_success", new, stdout="Never sent."),
+    ]
+    assert [m["content"] for m in read_log(entries)[0]] == ["Go.", "Monday", "It is Friday."]
+
+
+def test_pi_may_save_its_system_prompt_and_tools():
+    tools = [{"name": "bash"}]
+    system = pi("system", "Be quick.", sections={"style": "Be kind."}, toolsAdded=tools)
+    (log,) = read_log([system, pi("user", ASK)])
+    assert log == [{"role": "system", "content": "Be quick.\nBe kind."}, USER]
+    assert log.tools == tools and not log.unread
+
+
+@pytest.mark.parametrize("asked", [command("A-7305"), "<ide_selection>A-7305</ide_selection>\nGo."])
+def test_what_comes_with_the_first_request_is_not_always_in_view(chat, asked):
+    messages = chat.user(asked).says(PROSE[:600]).user("And?").says(PROSE[:600]).user("So?")
+    entries = list(map(claude, messages.calls("use", None, it="A-7305")))
+    assert list(audit(entries, 200, policies="evict").uses.in_window) == [False]

@@ -25,12 +25,17 @@ def test_a_use_says_where_it_was_learned_when_it_went_and_when_it_was_used(booki
     assert "cancel(code)" in str(report) and str(report).endswith("which loses nothing here.")
 
 
-def test_the_safe_budget_is_the_smallest(booking):
-    safe = audit(booking, 250, policies="pin").safe_budget
-    assert list(audit(booking, [safe, safe - 1], policies="pin").uses.in_window) == [True, False]
-    assert "No budget makes it safe" in " ".join(
-        str(audit(booking, 250, policies="last_n")).split()
-    )
+def test_a_value_that_came_back_is_gone_from_the_turn_on_which_it_last_left(booking):
+    def forgetful(messages):
+        return messages[-2:] if len(messages) in (7, 25, 27) else messages
+
+    (use,) = audit(booking, 9999, policies=forgetful).to_json()["uses"]
+    assert (use["gone"], use["used"]) == (13, 14)
+
+    def forgetful_for_long(messages):
+        return messages if len(messages) in (3, 25) else messages[-2:]
+
+    assert audit(booking, 9999, policies=forgetful_for_long).uses.gone[0] == 14
 
 
 @pytest.mark.parametrize("policy", ["evict", "pin", "ledger"])
@@ -141,7 +146,8 @@ def test_a_trimmer_can_lose_the_system_message_and_part_a_call_from_its_result(b
     report = audit(messages, 300, "D-404", policies=[lambda m: m[-3:], lambda m: m])
     assert list(report.losses.status) == ["leaves", "kept"]
     assert list(report.losses.policy) == ["<lambda>", "<lambda> (2)"]
-    assert "parted a result" in str(report.notes) and "over the budget" in str(report.notes)
+    assert "parted a result" in str(report.notes) and "the system message" in str(report.notes)
+    assert {row["policy"] for row in report.to_json()["overflows"]} == {"<lambda> (2)"}
     with pytest.raises(KitError, match="list of messages"):
         audit(messages, 300, policies=lambda m: None)
 
@@ -150,16 +156,18 @@ def test_strict_fails_a_build_on_a_folder(doomrot, booking, tmp_path):
     (logs := tmp_path / "logs" / "monday").mkdir(parents=True)
     (logs / "a.json").write_text(json.dumps(booking))
     (logs / "b.jsonl").write_text("\n".join(map(json.dumps, booking[:5])))
-    (logs / "settings.json").write_text("{}")
-    (mine := tmp_path / "mine.py").write_text("def keep_all(messages):\n    return messages")
+    (mine := tmp_path / "mine.py").write_text(
+        "def ends(messages):\n    return messages[:3] + messages[3:][-2:]"
+    )
 
     def strict(*flags):
         return doomrot("audit", logs.parent, "--budget", 250, "--strict", "--policy", *flags)
 
+    (logs / "README.md").write_text("Monday's runs.")
     status, said, _ = strict("pin", "--figure", tmp_path / "lives.png")
-    assert status == 1 and "in 1 of 2 runs" in " ".join(said.split()) and "Left out" in said
+    assert status == 1 and "in 1 of 2 runs" in " ".join(said.split())
     assert (tmp_path / "lives.png").read_bytes().startswith(b"\x89PNG")
-    assert strict("ledger")[0] == strict(f"{mine}:keep_all")[0] == 0
+    assert strict("ledger")[0] == strict(f"{mine}:ends")[0] == 0
     (logs / "c.json").write_text(json.dumps([{"role": "user", "content": [{"type": "hologram"}]}]))
     status, said, _ = strict("ledger")
     assert status == 1 and "Not understood: 1 of “hologram”" in said
