@@ -1,6 +1,5 @@
 """A list of messages as a transcript that any policy can work on, and back again."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
@@ -22,9 +21,9 @@ from .lines import (
     turns_in,
     written,
 )
+from .pinning import PREAMBLE
 from .window import Lines
 
-PREAMBLE = re.compile(r"\s*<[\w-]+[^>]*>.*</[\w-]+>\s*", re.DOTALL)  # a harness's, all in tags
 FILLERS = (f"user: {GAP}", f"assistant: {GAP}", f"assistant: {ASKS_FOR_NOTE}")
 
 

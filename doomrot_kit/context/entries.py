@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .formats import GAP, Part
-from .lines import LEDGER, Line, indented
+from .lines import LEDGER, Line, indented, speaker_of
 from .records import (
     LONG,
     Piece,
@@ -23,7 +23,9 @@ from .records import (
     with_gaps,
 )
 
-USER_SAID = re.compile(r"user(?: \((\d+) lines\))?: ")
+USER_SAID = re.compile(r'user(?: "(?:[^"\\]|\\.)*")?(?: \((\d+) lines\))?: ')
+DOCUMENT = "document:"
+REQUEST_CAME_HERE = "[The user's message that follows this note came here.]"
 FAILED = " failed:"
 LONG_ARGUMENT = 2 * LONG
 ENDING = 120  # characters from each end of a text, which tend to say how a command went
@@ -55,23 +57,25 @@ def marked(pieces: Sequence[Piece], kept: Collection[Piece], handle: str) -> lis
 
 
 def entries_of(line: str) -> list[Entry]:
-    """Return an entry for each call or instruction in the line. A game's turn is one entry."""
+    """Return an entry for each call or message in the line. A game's turn is one entry."""
     if not isinstance(line, Line):
         return [Entry("", Piece(line))]
     if line.author == "note":
         text = line.parts[0].text
         return entries_in_note(text) if text.startswith(LEDGER) else [Entry("", Piece(text))]
-    return [*(entry_for(call, result) for call, result in line.calls()), *instructions_in(line)]
+    return [*(entry_for(call, result) for call, result in line.calls()), *sent_in(line)]
 
 
-def instructions_in(line: Line) -> list[Entry]:
-    """Return an entry for what the user or a developer says in the line, if they speak."""
-    if not (said := line.instructions):
-        return []
-    text = "\n".join(part.text for part in said)
-    author, count = said[0].author, text.count("\n") + 1
-    label = f"{author} ({count} lines)" if count > 1 else author  # so that it needs no indent
-    return [Entry(author, Piece(f"{label}: {text}"), is_message=True)]
+def sent_in(line: Line) -> list[Entry]:
+    """Return an entry for what the user says in the line, and for each document that they send."""
+    sent = [part for part in line.parts if part.author == "user"]
+    texts = [indented(f"{DOCUMENT}\n{part.text}") for part in sent if part.kind == "document"]
+    if said := [part for part in sent if part.kind == "text"]:
+        text = "\n".join(part.text for part in said)
+        speaker, count = speaker_of(said[0]), text.count("\n") + 1
+        label = f"{speaker} ({count} lines)" if count > 1 else speaker  # so that it needs no indent
+        texts.append(f"{label}: {text}")
+    return [Entry("user", Piece(text), is_message=True) for text in texts]
 
 
 def sources_in(line: str) -> list[str]:
@@ -83,9 +87,7 @@ def sources_in(line: str) -> list[str]:
 
 def entry_for(call: Part, result: Part) -> Entry:
     pieces = pieces_of(result.text) or [Piece("[no output]")]
-    ending = {pieces[0]}
-    if pieces[0].is_line:
-        ending |= {*first_within(pieces, ENDING), *first_within(reversed(pieces), ENDING)}
+    ending = ending_of(pieces)
     arguments = []
     for name, value in arguments_of(call).items():
         if (text := shortened(value)) != bare(value):  # it can still be kept in pieces
@@ -95,6 +97,17 @@ def entry_for(call: Part, result: Part) -> Entry:
     return Entry(
         call.name, Piece(heading), pieces, [p for p in pieces if p in ending], handle_of(call)
     )
+
+
+def ending_of(pieces: Sequence[Piece]) -> set[Piece]:
+    """Return what says how a call ended: its result's first piece, and the ends of its output."""
+    ending = {pieces[0]}
+    if pieces[0].is_line:
+        ending |= {*first_within(pieces, ENDING), *first_within(reversed(pieces), ENDING)}
+    # The output may be a field of the first record.
+    last_lines = {piece.needs for piece in pieces if piece.needs and piece.needs.is_line}
+    ending |= {line for line in last_lines if line.needs in (None, pieces[0])}
+    return {needed for piece in ending for needed in piece.with_needs()}
 
 
 def first_within(pieces: Iterable[Piece], length: int) -> Iterator[Piece]:
@@ -126,9 +139,9 @@ def handle_of(call: Part) -> str:
     return "".join(string.ascii_lowercase[byte % 26] for byte in digest[:5])
 
 
-def note_text(entries: Sequence[Entry], kept: Collection[Piece], calls: int, messages: int) -> str:
+def note_text(entries: Iterable[str], calls: int, messages: int) -> str:
     """Return the note, which ends with how many calls and messages of the user's it lacks."""
-    lines = [LEDGER, *(entry.text(kept) for entry in entries)]
+    lines = [LEDGER, *entries]
     if calls or messages:
         users = f" and {messages} of the user's messages" if messages else ""
         lines.append(f"[Not shown: {calls} call{'s' * (calls != 1)}{users}.]")
@@ -146,11 +159,14 @@ def entries_in_note(text: str) -> list[Entry]:
         if said := USER_SAID.match(first):
             rest = [lines.popleft() for _ in range(min(len(lines), int(said[1] or 1) - 1))]
             entries.append(Entry("user", Piece("\n".join([first, *rest])), is_message=True))
-        elif not NOT_SHOWN.fullmatch(first):
+        elif first != REQUEST_CAME_HERE and not NOT_SHOWN.fullmatch(first):
             pieces = []
             while lines and lines[0].startswith("  "):
                 pieces.append(Piece(lines.popleft()[2:]))
-            entries.append(Entry(first.partition("(")[0], Piece(first), pieces, pieces))
+            entry = Entry(first.partition("(")[0], Piece(first), pieces, pieces)
+            if first == DOCUMENT:
+                entry = Entry("user", Piece(entry.text(pieces)), is_message=True)
+            entries.append(entry)
     return entries
 
 

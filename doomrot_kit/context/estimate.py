@@ -20,12 +20,21 @@ AS_KIND = bytes(
 )
 
 # Tokens for each. Many tokenizers give every digit its own, and all break a hash at most changes.
-COSTS = {b"a": 0.24, b"A": 0.5, b"0": 1, b".": 0.7, b"2": 0.9, b"3": 1.4, b"4": 3}
-COSTS |= {b"0.": 0.4, b"0a": 0.8, b"0A": 0.5, b"aA": 1, b" 0": 1}
+COSTS = {b"a": 0.22, b"A": 0.5, b"0": 1, b".": 0.7, b"2": 1.1, b"3": 1.4, b"4": 3}
+COSTS |= {b"0.": 0.4, b"0a": 0.8, b"0A": 0.5, b"aA": 1, b"AAAA": 0.6, b" 0": 1}
+
+# A tokenizer has learned English words, and breaks others into pieces of one or two letters. Such
+# a word, or a name that a machine made, shows in its rare letters and in its runs of consonants.
+RARE, RARE_COST = b"jkqvxz", 1.2
+AS_SOUND = bytes.maketrans(b"bcdfghjklmnpqrstvwxz", b"c" * 20)
+RUN, RUN_COST = b"cccc", 1
 
 
 def estimate(text: str) -> int:
     """Return about how many tokens the text takes. It errs high, since too low loses text."""
-    kinds = text.encode(errors="replace").translate(AS_KIND)
-    by_kind = sum([cost * kinds.count(kind) for kind, cost in COSTS.items()])
-    return math.ceil(max(by_kind, len(kinds) / BYTES_PER_TOKEN))
+    data = text.encode(errors="replace")
+    kinds = data.translate(AS_KIND)
+    tokens = sum([cost * kinds.count(kind) for kind, cost in COSTS.items()])
+    tokens += RARE_COST * (len(data) - len(data.translate(None, RARE)))
+    tokens += RUN_COST * data.translate(AS_SOUND).count(RUN)
+    return math.ceil(max(tokens, len(data) / BYTES_PER_TOKEN))

@@ -13,11 +13,12 @@ from .errors import BudgetError, KitError, OverBudget, require_choice, require_w
 from .estimate import estimate
 from .formats import Message, as_json_text
 from .lines import NOTES, PICTURE_TOKENS, SUMMARY, Count, Line, Meter, quoted
-from .policies import POLICIES, Policy, full, ledger, run_policy
+from .policies import POLICIES, Policy, full, run_policy
 from .shortening import notes_within
 from .window import Lines, Window, all_fit, no_summariser, share_of
 
-LEDGER_SLACK = 0.25
+SLACK = 0.25
+SMALL_ROOM = 2048  # tokens. Servers cache no prompt under 1,024 to 4,096, so little is lost here
 LONGEST_STEP = 256  # lines. There is a cut this often, so only so many are ever counted
 Summariser = Callable[[Lines], str]
 MOST_KEPT = 10_000  # summaries for each summariser
@@ -139,20 +140,12 @@ def advice_for(lines: Sequence[Line], window: Window) -> str:
 # Where the cuts fall follows from the history alone, so nothing is remembered between turns.
 
 
-def slack_for(policy: Policy, slack: float | None) -> float:
-    if slack is None:
-        return LEDGER_SLACK if policy is ledger else 0
-    if not (isinstance(slack, Real) and 0 <= float(slack) < 1):
-        raise KitError(f"slack is a share from 0 to under 1, such as 0.25, not {slack!r:.40}.")
-    return 0 if policy is full else float(slack)
-
-
-def last_cut(lines: list[Line], spare: int, after_the_user: bool) -> int:
+def last_cut(lines: list[Line], spare: int, at_the_user: bool) -> int:
     """Return how many lines there were when the room left spare last ran out."""
     cut, used = max(1, len(lines) - len(lines) % LONGEST_STEP), 0
     for end, line in enumerate(lines[cut:], cut + 1):
         used += line.tokens
-        if used > spare or (after_the_user and line.author != "assistant"):
+        if used > spare or (at_the_user and line.author == "user"):
             cut, used = end, 0
     return cut
 
@@ -161,18 +154,24 @@ class InSteps:
     """Applies a policy as of the last cut, with room to spare, and adds the lines since."""
 
     def __init__(self, policy: Policy, window: Window, slack: float | None) -> None:
+        slack = SLACK if slack is None else slack
+        if not (isinstance(slack, Real) and 0 <= slack < 1):
+            raise KitError(f"slack is a share from 0 to under 1, such as 0.25, not {slack!r:.40}.")
         self.policy, self.window = policy, window
-        self.tight = share_of(window, 1 - slack_for(policy, slack))
+        self.tight = share_of(window, 1 - slack)
         self.spare = (window.budget or 0) - (self.tight.budget or 0)
+        # The user may ask about a record that was left out. In a small window that is likely, and
+        # a cut costs little, so there the policy also chooses again whenever they speak.
+        self.at_the_user = (window.budget or 0) - window.count([]) <= SMALL_ROOM
         self.at_cut: dict[int, list[str]] = {}  # for an audit, whose turns share their cuts
 
     def __call__(self, lines: list[Line]) -> list[str]:
-        # The user may ask about a record that was left out, so the ledger then chooses again.
-        after_the_user = self.policy is ledger
         # That new message, like a large result, is better served by the whole window.
-        is_large = lines[-1].tokens > self.spare or (after_the_user and lines[-1].author == "user")
+        is_large = lines[-1].tokens > self.spare or (
+            self.at_the_user and lines[-1].author == "user"
+        )
         if not (is_large or all_fit(lines, self.window)):
-            cut = last_cut(lines, self.spare, after_the_user)
+            cut = last_cut(lines, self.spare, self.at_the_user)
             with suppress(BudgetError):
                 if cut not in self.at_cut:
                     self.at_cut = {cut: run_policy(self.policy, lines[:cut], self.tight)}

@@ -28,10 +28,10 @@ as_json_text = json.JSONEncoder(ensure_ascii=False, default=lambda value: dict(v
 
 
 class Part(NamedTuple):
-    kind: str  # text, thinking, call, result, or other: a provider's own tool, or anything unknown
+    kind: str  # text, document, thinking, call, result, or other, as a provider's own tool is
     author: str  # system, developer, user, assistant or tool
     text: str  # of a call, its arguments
-    name: str = ""  # a call's tool, or what the provider calls this other thing
+    name: str = ""  # a text's speaker, a call's tool, or what the provider calls this other thing
     call_id: str | None = None
     pictures: int = 0  # sounds and files too
     failed: bool = False  # as the format flags it
@@ -55,6 +55,8 @@ def parts_of(message: Message) -> list[Part]:
         parts = [Part("text", author, text)] if text else []
     else:
         parts = [block_part(block, author) for block in blocks_in(content)]
+    if name := fields.get("name"):
+        parts = [part._replace(name=str(name)) if part.kind == "text" else part for part in parts]
     if author == "assistant":
         # LangChain lists a call twice: among the blocks, and in tool_calls.
         in_blocks = [part.call_id for part in parts if part.kind == "call"]
@@ -105,7 +107,7 @@ def block_part(block: Mapping[str, Any], author: str) -> Part:
         raise ValueError("one of its content parts has no text")
     source = fields_of(block.get("source") or {}) if kind == "document" else {}
     if kind == "search_result" or source.get("type") in ("text", "content"):
-        return Part("text", author, all_text(block))
+        return Part("document", author, all_text(block))
     if kind in PICTURES:
         return Part("text", author, f"[{kind}]", pictures=1)
     return Part("other", author, all_text(block), kind)
@@ -269,6 +271,14 @@ def with_texts(
         return replaced(message, output=changed(fields.get("output"), result))
     change = result if AUTHORS[role] == "tool" else speech
     return replaced(message, content=changed(fields.get("content"), change))
+
+
+def without_result_blocks(message: Message) -> Message:
+    """Return what else a user's message holds, since Anthropic puts a tool's results there too."""
+    if not isinstance(content := fields_of(message)["content"], list | tuple):
+        return message
+    blocks = zip(content, blocks_in(content), strict=True)
+    return replaced(message, content=[b for b, read in blocks if read.get("type") != "tool_result"])
 
 
 def without_signed_thinking(message: Message) -> Message:

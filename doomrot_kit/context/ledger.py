@@ -6,17 +6,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from heapq import nlargest, nsmallest
 
-from .entries import FAILED, Entry, entries_of, instructions_in, not_shown_in, note_text, sources_in
-from .formats import INSTRUCTORS
+from .entries import (
+    FAILED,
+    REQUEST_CAME_HERE,
+    Entry,
+    entries_of,
+    not_shown_in,
+    note_text,
+    sent_in,
+    sources_in,
+)
 from .lines import PER_MESSAGE, Line
+from .pinning import Pinned, current_request, must_stay, pinned_before
 from .records import Piece
 from .relevance import Topic, scores, words_in
-from .shortening import cut_to_fit
-from .window import Lines, Window, largest_count_that_fits, newest_count, share_of
+from .shortening import cut_to_fit, present_cut_to_fit
+from .window import Lines, Window, largest_count_that_fits, share_of
 
 # Each is a share of the room that those before it have left. Old calls get the rest.
-OBJECTIVE = 2 / 3
-RECENT, NEWEST = 1 / 4, 3 / 4  # for the newest turns, and at most for the very newest
+RECENT, NEWEST = 1 / 5, 3 / 4  # for the newest turns, and at most for the very newest
+QUESTION = 1 / 16  # for the reply that an earlier request answers
 USER = 1 / 3
 
 
@@ -24,46 +33,53 @@ USER = 1 / 3
 class Draft:
     """What a prompt is made from, and what has been chosen for it so far."""
 
-    objective: str
-    turns: Lines
-    calls: list[int]  # how many each turn has
-    entries: Sequence[tuple[int, Entry]] = ()  # in order, each with the place of its turn
+    transcript: Lines
+    calls: list[int]  # how many each line has
+    request: int  # the place of the current one
+    pinned: Pinned
+    entries: Sequence[tuple[int, Entry]] = ()  # in order, each with the place of its line
     pieces: Sequence[Piece] = ()  # those of the entries to keep
     recent: Lines = ()
 
+    @property
+    def old(self) -> int:
+        """The number of lines before the recent ones."""
+        return len(self.transcript) - len(self.recent)
+
     def lines(self) -> list[str]:
-        old, pieces = len(self.turns) - len(self.recent), set(self.pieces)
+        objective, *pinned = pinned_before(self.old, self.pinned)
+        return [objective, self.note(), *pinned, *self.recent]
+
+    def note(self) -> str:
+        # The user's old messages go in here. As messages, each would need a gap for a reply before
+        # it, and a small model that sees such gaps answers with one.
+        old, pieces = self.old, set(self.pieces)
         entries = [(place, entry) for place, entry in self.entries if place < old]
         kept = [(place, entry) for place, entry in entries if entry.call in pieces]
-        calls = sum(self.calls[:old]) - sum(not entry.is_message for _, entry in kept)
+        texts = [entry.text(pieces) for _, entry in kept]
+        before_request = sum(place <= self.request for place, _ in kept)
+        if self.request and before_request < len(kept):  # or what was done would look still to do
+            texts.insert(before_request, REQUEST_CAME_HERE)
+        calls = sum(self.calls[1:old]) - sum(not entry.is_message for _, entry in kept)
         messages = sum(entry.is_message and entry.call not in pieces for _, entry in entries)
-        earlier_calls, earlier_messages = not_shown_in(self.turns[0])
-        # The user's go in the note. As messages, each would need a gap for a reply before it, and
-        # a small model that sees such gaps answers with one.
-        listed = [entry for _, entry in kept if not is_a_developers(entry)]
-        note = note_text(listed, pieces, calls + earlier_calls, messages + earlier_messages)
-        developers = [self.turns[place] for place, entry in kept if is_a_developers(entry)]
-        return [self.objective, note, *developers, *self.recent]
-
-
-def is_a_developers(entry: Entry) -> bool:
-    return entry.is_message and entry.source in INSTRUCTORS
+        earlier_calls, earlier_messages = not_shown_in(self.transcript[1])
+        return note_text(texts, calls + earlier_calls, messages + earlier_messages)
 
 
 def ledger_prompt(transcript: Lines, window: Window) -> list[str]:
-    """Return the objective, a note of the user's messages and old calls, and the newest turns."""
+    """Return what must stay, a note of the user's messages and old calls, and the newest turns."""
 
     def room_left(draft: Draft) -> int:
         return (window.budget or 0) - window.count(draft.lines())
 
-    objective, turns = cut_to_fit(transcript[0], share_of(window, OBJECTIVE)), transcript[1:]
-    topic, sources = topic_of(transcript), [sources_in(line) for line in turns]
-    draft = Draft(objective, turns, list(map(len, sources)))
-    recent = recent_turns(turns, window, draft.lines(), topic)
+    topic, sources = topic_of(transcript), [[], *map(sources_in, transcript[1:])]
+    request = min(current_request(transcript), default=0)
+    draft = Draft(transcript, list(map(len, sources)), request, must_stay(transcript))
+    draft = with_question(with_recent(draft, window, topic), window, topic)
 
-    old = len(turns) - len(recent)
-    entries = entries_in(turns[:old], set(shortlist(turns[:old], sources, transcript, window)))
-    draft = replace(draft, entries=entries, recent=recent)
+    old, recent = draft.old, draft.recent
+    entries = entries_in(draft, set(shortlist(transcript[:old], sources, transcript, window)))
+    draft = replace(draft, entries=entries)
     messages = best_messages([entry for _, entry in entries if entry.is_message])
     draft = with_messages(draft, messages, window, USER * room_left(draft))
     calls = [entry for _, entry in entries if not entry.is_message]
@@ -73,25 +89,61 @@ def ledger_prompt(transcript: Lines, window: Window) -> list[str]:
         return replace(draft, pieces=[*draft.pieces, *(p for step in steps[:count] for p in step)])
 
     def with_turns(count: int) -> Draft:
-        return replace(draft, recent=[*turns[old - count : old], *recent])
+        return replace(draft, recent=[*transcript[old - count : old], *recent])
 
     # The pieces were costed one by one. Only a count of the whole prompt is exact.
     draft = with_steps(largest_count_that_fits(len(steps), lambda n: room_left(with_steps(n)) >= 0))
     # Room that the calls did not need goes to the user's other messages, and then to whole turns.
     draft = with_messages(draft, messages, window, room_left(draft))
-    more = largest_count_that_fits(old if recent else 0, lambda n: room_left(with_turns(n)) >= 0)
-    return with_turns(more).lines()
+    most = old - 1 if recent else 0
+    return with_turns(
+        largest_count_that_fits(most, lambda n: room_left(with_turns(n)) >= 0)
+    ).lines()
 
 
-def entries_in(turns: Lines, shortlisted: set[int]) -> list[tuple[int, Entry]]:
-    """Return the entries for every instruction, and for the calls in the shortlisted turns."""
+def with_recent(draft: Draft, window: Window, topic: Topic) -> Draft:
+    """Add the newest turns. The present may be shortened."""
+    turns, taken = draft.transcript[1:], draft.lines()
+    share = share_of(window, RECENT, taken)
+
+    def with_last(count: int) -> Draft:
+        return replace(draft, recent=turns[-count:])
+
+    if count := largest_count_that_fits(len(turns), lambda n: share.fits(with_last(n).lines())):
+        return with_last(count)
+    before = with_last(1).lines()[:-1]
+    present = present_cut_to_fit(turns[-1], share_of(window, NEWEST, taken), before, topic)
+    if calls_in(present) and not window.fits([*before, present]):
+        return draft  # a call's arguments cannot be shortened in place, but they can in the note
+    return replace(draft, recent=[present])
+
+
+def with_question(draft: Draft, window: Window, topic: Topic) -> Draft:
+    """Add the reply that the current request follows, since a "Yes" means nothing without it."""
+    place = draft.request - 1
+    if not (0 < place < draft.old and is_a_reply(reply := draft.transcript[place])):
+        return draft
+    is_present, taken = draft.request == len(draft.transcript) - 1, draft.lines()
+    share = share_of(window, NEWEST if is_present else QUESTION, taken)
+    if not share.fits([*taken, question := cut_to_fit(reply, share, taken, topic)]):
+        return draft
+    return replace(draft, pinned=dict(sorted({**draft.pinned, place: question}.items())))
+
+
+def is_a_reply(line: str) -> bool:
+    is_the_assistants = isinstance(line, Line) and {p.author for p in line.parts} == {"assistant"}
+    return is_the_assistants and not calls_in(line)
+
+
+def entries_in(draft: Draft, shortlisted: set[int]) -> list[tuple[int, Entry]]:
+    """Return the entries for the user's old messages, and for the shortlisted turns' calls."""
     entries = []
-    for place, line in enumerate(turns):
+    for place, line in enumerate(draft.transcript[1 : draft.old], 1):
         if place in shortlisted or getattr(line, "author", "") == "note":
             entries += [(place, entry) for entry in entries_of(line)]
-        elif isinstance(line, Line) and line.instructions:
-            entries += [(place, entry) for entry in instructions_in(line)]
-    return entries
+        elif isinstance(line, Line) and line.has_the_user:
+            entries += [(place, entry) for entry in sent_in(line)]
+    return [(place, e) for place, e in entries if not (e.is_message and place in draft.pinned)]
 
 
 def with_messages(draft: Draft, messages: Sequence[Entry], window: Window, room: float) -> Draft:
@@ -100,30 +152,9 @@ def with_messages(draft: Draft, messages: Sequence[Entry], window: Window, room:
     for entry in messages:
         if room > PER_MESSAGE and entry.call not in kept:
             cost = window.count([f"{entry.call.text}\n"]) - overhead + 1  # for rounding
-            cost += PER_MESSAGE if is_a_developers(entry) else 0
             if cost <= room:
                 kept[entry.call], room = None, room - cost
     return replace(draft, pieces=list(kept))
-
-
-def recent_turns(turns: Lines, window: Window, taken: Lines, topic: Topic) -> list[str]:
-    """Return the newest turns. The present, and any question that it answers, may be shortened."""
-    largest_share = share_of(window, NEWEST, taken)
-    count = newest_count(turns, share_of(window, RECENT, taken), taken)
-    recent = list(turns[-count:]) if count else [cut_to_fit(turns[-1], largest_share, taken, topic)]
-    if not isinstance(present := recent[-1], Line):
-        return recent
-    if present.calls() and not window.fits([*taken, present]):
-        return []  # a call's arguments cannot be shortened in place, but they can in the note
-    if count < 2 and present.author == "user" and is_a_reply(turns[-2:][0]):  # "Yes" needs it
-        question = cut_to_fit(turns[-2], largest_share, [*taken, present], topic)
-        if largest_share.fits([*taken, question, present]):
-            return [question, present]
-    return recent
-
-
-def is_a_reply(line: str) -> bool:
-    return isinstance(line, Line) and line.author == "assistant"
 
 
 # Choosing what to keep
@@ -154,13 +185,13 @@ def speech_in(line: str) -> str:
 
 
 def best_messages(said: Sequence[Entry]) -> list[Entry]:
-    """Return them best first: a developer's, then short ones that are unlike the rest."""
+    """Return them best first: short ones that are unlike the rest."""
     words = {entry: words_in(entry.call.text) for entry in said}
     messages_with = Counter(word for found in words.values() for word in found)
 
-    def importance(entry: Entry) -> tuple[bool, float]:
+    def importance(entry: Entry) -> float:
         rarity = math.fsum([1 / messages_with[word] for word in words[entry]])
-        return entry.source in INSTRUCTORS, rarity / len(words[entry]) ** 1.5
+        return rarity / len(words[entry]) ** 1.5
 
     return sorted(said, key=importance)[::-1]  # of two alike, the newer
 

@@ -1,5 +1,6 @@
 """Messages as the lines that a policy picks among. A call shares a line with its results."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,7 @@ from .formats import (
     stand_in,
     text_message,
     with_texts,
+    without_result_blocks,
 )
 
 Count = Callable[[str], int]
@@ -74,7 +76,7 @@ class Line(str):
         line.searches = {}
         line.next_place = -1 if place is None else place + 1
         line.author = line.parts[0].author if read else "system"
-        if line.author == "user" and line.parts[0].text.startswith(HEADINGS):
+        if line.author == "user" and is_a_note(line.parts[0]):
             line.author = "note"
         line.ends_as_assistant = bool(read) and line.parts[-1].author == "assistant"
         return line
@@ -91,9 +93,14 @@ class Line(str):
         return [message for message, _ in self.read]
 
     @property
+    def has_the_user(self) -> bool:
+        """Whether it holds anything that the user sent. Anthropic may put that beside results."""
+        return self.author != "note" and any(part.author == "user" for part in self.parts)
+
+    @property
     def instructions(self) -> list[Part]:
-        """What the user or a developer says. Anthropic may put that beside a tool's results."""
-        return [part for part in self.read[-1][1] if part.author in ("user", *INSTRUCTORS)]
+        """What the user or a developer says. A document that they attach is data."""
+        return [p for p in self.parts if p.kind == "text" and p.author in ("user", *INSTRUCTORS)]
 
     @cached_property
     def tokens(self) -> int:
@@ -108,6 +115,13 @@ class Line(str):
 
         return self.rewritten(lambda message: with_texts(message, hidden, keep_pictures=False))
 
+    def without_calls(self) -> "Line":
+        """Return the line, or if it has calls, only what the user sent beside their results."""
+        if not self.calls_made:
+            return self
+        users = [message for message, parts in self.read if "user" in [p.author for p in parts]]
+        return Line.of(list(map(without_result_blocks, users)), meter=self.meter)
+
     def calls(self) -> list[tuple[Part, Part]]:
         """Return each call with its result. Calls that share an id take their results in order."""
         results, pairs = [part for part in self.parts if part.kind == "result"], []
@@ -120,6 +134,18 @@ class Line(str):
     def rewritten(self, change: Callable[[Message], Message]) -> "Line":
         messages = list(map(change, self.messages))
         return self if messages == self.messages else Line.of(messages, self.place, self.meter)
+
+
+def is_a_note(part: Part) -> bool:
+    return part.kind == "text" and part.text.startswith(HEADINGS)
+
+
+def speaker_of(part: Part) -> str:
+    """Return who wrote a part: a role, with the message's `name` if it has one."""
+    if part.kind == "document":
+        return "document"
+    is_named = part.kind == "text" and part.name
+    return f"{part.author} {json.dumps(part.name, ensure_ascii=False)}" if is_named else part.author
 
 
 def text_of(parts: Sequence[Part]) -> str:
@@ -142,7 +168,8 @@ def quoted(line: str) -> str:
         return line
     if line.author == "note":
         return f"note: {indented(text_of(line.parts))}"
-    said = [(p.author, p.text) for p in line.parts if p.text and p.kind not in ("call", "result")]
+    spoken = [part for part in line.parts if part.text and part.kind not in ("call", "result")]
+    said = [(speaker_of(part), part.text) for part in spoken]
     for call, result in line.calls():
         ended = "failed with" if result.failed else "returned"
         said += [("assistant", str(call)), ("tool", f"{call.name} {ended}: {result.text}")]

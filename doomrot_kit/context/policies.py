@@ -1,6 +1,7 @@
 """A policy picks the lines that the model sees: `policy(transcript, window) -> lines`.
 
 The transcript's first line is the objective and its last is the present. No policy edits it.
+One that keeps the objective also keeps the current request and the developer's messages.
 """
 
 import warnings
@@ -10,7 +11,8 @@ from functools import partial
 from .errors import KitError
 from .ledger import ledger_prompt
 from .lines import NOTICE
-from .shortening import cut_to_fit, masked, shortener
+from .pinning import must_stay, pinned_before, with_newest
+from .shortening import cut_to_fit, masked, present_cut_to_fit
 from .window import (
     Lines,
     Window,
@@ -37,12 +39,21 @@ def evict(transcript: Lines, window: Window) -> list[str]:
 
 def pin(transcript: Lines, window: Window) -> list[str]:
     """Keep the objective, and drop the oldest turns."""
-    return [*transcript[:1], *newest_that_fit(transcript[1:], window, after=transcript[:1])]
+    return with_newest(must_stay(transcript), transcript, window)
 
 
 def compact(transcript: Lines, window: Window) -> list[str]:
     """Keep the objective word for word, and summarise the older turns whenever the window fills."""
-    return [*transcript[:1], *rolling_summary(transcript[1:], window, after=transcript[:1])]
+    waiting, pinned, lines = must_stay(transcript), list(transcript[:1]), transcript[1:]
+    waiting.pop(0, None)
+    # A line is pinned only once a summary has taken its place. Were it pinned from the start,
+    # each new request would move every earlier cut, and each summary would be asked for again.
+    while True:
+        lines = rolling_summary(lines, window, after=pinned)
+        lost = [place for place in waiting if not any(x is transcript[place] for x in lines)]
+        if not lost:
+            return [*pinned, *lines]
+        pinned += [waiting.pop(place) for place in lost]
 
 
 def summary(transcript: Lines, window: Window) -> list[str]:
@@ -66,10 +77,13 @@ def last_n(transcript: Lines, window: Window, n: int = 4) -> list[str]:
 
 def head_and_tail(transcript: Lines, window: Window, head: int = 2) -> list[str]:
     """Keep the first `head` lines and the newest, and drop the middle."""
-    start = transcript[:-1][:head]
-    while len(start) > 1 and not window.fits([*start, transcript[-1]]):
-        start = start[:-1]
-    return [*start, *newest_that_fit(transcript[len(start) :], window, after=start)]
+    pinned = must_stay(transcript)
+    for place, line in enumerate(transcript[:-1][:head]):
+        longer = dict(sorted({**pinned, place: line}.items()))
+        if not window.fits([*pinned_before(len(transcript) - 1, longer), transcript[-1]]):
+            break
+        pinned = longer
+    return with_newest(pinned, transcript, window)
 
 
 def mask(transcript: Lines, window: Window) -> list[str]:
@@ -91,17 +105,19 @@ def mask(transcript: Lines, window: Window) -> list[str]:
 
 
 def clamp(transcript: Lines, window: Window) -> list[str]:
-    """Pin, but cut short a newest line or an objective that could never fit, and mark the cut."""
+    """Pin, but cut short a newest line that could never fit, and mark the cut."""
     *older, newest = transcript
-    if older and not window.fits([older[0], shortener(newest)(0)]):
-        older[0] = cut_to_fit(older[0], share_of(window, 1 / 2))
-    return pin([*older, cut_to_fit(newest, window, after=older[:1])], window)
+    if older:
+        newest = present_cut_to_fit(
+            newest, window, pinned_before(len(older), must_stay(transcript))
+        )
+    return pin([*older, newest], window)
 
 
 def ledger(transcript: Lines, window: Window) -> list[str]:
     """Keep the objective, the newest turns, and a note of the user's words and the old calls."""
     if len(transcript) < 2 or all_fit(transcript, window):
-        return clamp(transcript, window)
+        return pin(transcript, window)
     lines = ledger_prompt(transcript, window)
     return lines if window.fits(lines) else clamp(transcript, window)  # no room for any note
 

@@ -9,7 +9,7 @@ from .entries import Entry, entry_for
 from .errors import KitError
 from .estimate import estimate
 from .formats import GAP, Message
-from .lines import Line, indented, turns_in
+from .lines import Line, indented, speaker_of, turns_in
 from .records import Piece, pieces_of, with_gaps
 from .relevance import best_matches, words_in
 from .tools import reply_to, schemas
@@ -62,9 +62,9 @@ def entries_in(messages: Sequence[Message]) -> Iterator[Entry]:
     """Yield an entry for each thing said, and for each call but those of `recall` itself."""
     for line in map(Line, turns_in(messages)):
         for part in line.parts:
-            is_speech = part.kind in ("text", "other") and part.text != GAP
+            is_speech = part.kind in ("text", "document", "other") and part.text != GAP
             if is_speech and part.author != "system":
-                who = "A note" if line.author == "note" else f"The {part.author}"
+                who = "A note" if line.author == "note" else f"The {speaker_of(part)}"
                 yield in_parts(Entry(part.author, Piece(f"{who} said:"), pieces_of(part.text)))
         for call, result in line.calls():
             if call.name != "recall":

@@ -13,13 +13,18 @@ from .formats import GAP, as_json_text
 
 LONG = 240  # characters. A longer record has its lists, tables and long texts set apart
 NEEDS_QUOTES = re.compile(r'[",{}\[\]\x00-\x1f]|^\s|\s$|^$')
+SPELLS_A_VALUE = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?|true|false|null|NaN|-?Infinity")
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+
+
+class Number(str):
+    """A number of JSON's, as it was written."""
 
 
 @dataclass(eq=False)
 class Piece:
     text: str
-    needs: "Piece | None" = None  # the record that it is a part of, and is only shown with
+    needs: "Piece | None" = None  # it is only shown with this: its record, or its text's last line
     is_line: bool = False  # of text, which means less alone than a record does
 
     def with_needs(self) -> list["Piece"]:
@@ -33,12 +38,12 @@ def pieces_of(text: str) -> list[Piece]:
             return list(records_in(as_written(text), "", None))
     except (ValueError, RecursionError):
         pass  # it only looked like JSON
-    return list(lines_in(text, "", None))
+    return lines_in(text, "", None)
 
 
 def as_written(text: str) -> Any:
     """Parse JSON, but leave each number as its text, so that 1250.50 never becomes 1250.5."""
-    return json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
+    return json.loads(text, parse_int=Number, parse_float=Number, parse_constant=Number)
 
 
 def records_in(value: Any, label: str, parent: Piece | None) -> Iterator[Piece]:
@@ -60,9 +65,16 @@ def records_in(value: Any, label: str, parent: Piece | None) -> Iterator[Piece]:
             yield from records_in(value[key], joined(label, key), parent)
 
 
-def lines_in(text: str, label: str, parent: Piece | None) -> Iterator[Piece]:
+def lines_in(text: str, label: str, parent: Piece | None) -> list[Piece]:
     lines = filter(str.strip, text.splitlines())
-    return (Piece(labelled(label, line), parent, is_line=True) for line in lines)
+    return ended([Piece(labelled(label, line), parent, is_line=True) for line in lines])
+
+
+def ended(pieces: list[Piece]) -> list[Piece]:
+    """Make each piece need the last, or a test run could show its passes and not its failure."""
+    for piece in pieces[:-1]:
+        piece.needs = pieces[-1]
+    return pieces
 
 
 def labelled(label: str, text: str) -> str:
@@ -88,14 +100,18 @@ def joined(path: str, key: str) -> str:
 
 
 def bare(value: Any) -> str:
-    """Return JSON without the quotes that it can do without."""
+    """Return JSON without the quotes that it can do without. "12" keeps them, since 12 differs."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{bare(k)}: {bare(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(bare, value)) + "]"
-    return (
-        value if isinstance(value, str) and not NEEDS_QUOTES.search(value) else as_json_text(value)
-    )
+    if isinstance(value, Number):
+        return value
+    if isinstance(value, str) and not (
+        NEEDS_QUOTES.search(value) or SPELLS_A_VALUE.fullmatch(value)
+    ):
+        return value
+    return as_json_text(value)
 
 
 def with_gaps(pieces: Sequence[Piece], kept: Collection[Piece], gap: str = GAP) -> list[str]:

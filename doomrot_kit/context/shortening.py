@@ -8,62 +8,86 @@ from functools import cache
 from .closed_doors import ClosedDoors
 from .entries import handle_of, marked
 from .errors import KitError
-from .formats import GAP, with_texts
+from .formats import GAP, Message, parts_of, with_texts
 from .lines import Count, Line
 from .map import Map
-from .records import SENTENCE_END, Piece, excerpt, pieces_of, with_gaps
+from .records import SENTENCE_END, Piece, ended, excerpt, pieces_of, with_gaps
 from .relevance import Topic, best_matches
 from .window import Lines, Window, first_true
 
 LEFT_OUT = "[Too long to show.]"
 LONGEST_SENTENCE = 1000  # characters
+FEW_WORDS = re.compile(r"\S.{0,60}(?:\s+|\Z)|\S+\s*", re.DOTALL)
 
 
 def cut_to_fit(line: str, window: Window, after: Lines = (), topic: Topic | None = None) -> str:
     """Return as much of the line as fits behind `after`, or else the least of it."""
+    return longest_that_fits(line, shortener(line, topic, spare_the_user=False), window, after)
+
+
+def present_cut_to_fit(line: str, window: Window, after: Lines, topic: Topic | None = None) -> str:
+    """Cut the newest line. Any words of the user's or a developer's in it stay whole."""
+    return longest_that_fits(line, shortener(line, topic, spare_the_user=True), window, after)
+
+
+def longest_that_fits(
+    line: str, shorten: Callable[[int], str], window: Window, after: Lines
+) -> str:
     if window.fits([*after, line]):
         return line
-    shorten, lengths = shortener(line, topic), range(len(line), -1, -1)
+    lengths = range(len(line), -1, -1)
     n = first_true(len(lengths), lambda i: window.fits([*after, shorten(lengths[i])]))
     return shorten(lengths[n])
 
 
-def shortener(line: str, topic: Topic | None = None) -> Callable[[int], str]:
+def shortener(line: str, topic: Topic | None, spare_the_user: bool) -> Callable[[int], str]:
     """Return a function from a length to the line, with about so many characters of each text."""
     if not isinstance(line, Line):
         return lambda length: f"{line[:length]} {GAP}"
 
     @cache
-    def split(text: str, is_prose: bool) -> tuple[list[Piece], list[Piece]]:
-        pieces = sentences_of(text) if is_prose else pieces_of(text)
+    def split(text: str, splitter: Callable[[str], list[Piece]]) -> tuple[list[Piece], list[Piece]]:
+        pieces = splitter(text)
         return pieces, [pieces[i] for i in best_matches(topic or {}, [p.text for p in pieces])]
 
-    def speech(text: str, length: int) -> str:
-        pieces, best = split(text, True)
+    def prose(text: str, length: int, splitter: Callable[[str], list[Piece]]) -> str:
+        pieces, best = split(text, splitter)
         shown = with_gaps(pieces, excerpt(pieces, length, best), gap=f"{GAP} ")
-        return min(text, "".join(shown).strip() if shown[1:] else LEFT_OUT, key=len)
+        return "".join(shown).strip() if shown[1:] else LEFT_OUT
+
+    def speech(text: str, length: int) -> str:
+        if line.author != "note":
+            return prose(text, length, sentences_of)
+        heading, _, body = text.partition("\n")  # without it, a note would pass for the user's
+        return f"{heading}\n{prose(body, length, sentences_of)}"
 
     def result(text: str, length: int) -> str:
-        pieces, best = split(text, False)
-        if len(pieces) == 1 and pieces[0].is_line:  # one long line, such as a page's text
-            return speech(text, length)
+        pieces, best = split(text, pieces_of)
+        kept = excerpt(pieces, length, best)
+        if not kept and all(piece.is_line for piece in pieces):  # its last line alone is too long
+            return prose(text, length, sentences_of_output)
         handle = next((handle_of(call) for call, r in line.calls() if text in r.text), "")
-        return min(text, "\n".join(marked(pieces, excerpt(pieces, length, best), handle)), key=len)
+        return "\n".join(marked(pieces, kept, handle))
 
-    def shorten(length: int) -> Line:
+    def shorten(message: Message, length: int) -> Message:
         def if_long(change: Callable[[str, int], str]) -> Callable[[str], str]:
-            return lambda text: text if len(text) <= length else change(text, length)
+            return lambda t: t if len(t) <= length else min(t, change(t, length), key=len)
 
-        return line.rewritten(lambda message: with_texts(message, if_long(result), if_long(speech)))
+        is_spared = spare_the_user and parts_of(message)[0].author != "assistant"
+        return with_texts(message, if_long(result), str if is_spared else if_long(speech))
 
-    return shorten
+    return lambda length: line.rewritten(lambda message: shorten(message, length))
 
 
 def sentences_of(text: str) -> list[Piece]:
-    """Return its sentences, each with the space after it. A very long one gives its words."""
+    """Return its sentences, each with the space after it. A very long one gives runs of words."""
     sentences = re.findall(r"(?s).+?(?:[.!?]\s+|[。！？\n]\s*|\Z)", text)
-    parts = ([s] if len(s) <= LONGEST_SENTENCE else re.findall(r"\S+\s*", s) for s in sentences)
+    parts = ([s] if len(s) <= LONGEST_SENTENCE else FEW_WORDS.findall(s) for s in sentences)
     return [Piece(part) for group in parts for part in group]
+
+
+def sentences_of_output(text: str) -> list[Piece]:
+    return ended(sentences_of(text))
 
 
 def masked(line: str) -> str:

@@ -29,13 +29,17 @@ class Window:
         return self.budget is None or self.count(lines) <= self.budget
 
 
-def newest_that_fit(lines: Lines, window: Window, after: Lines = ()) -> list[str]:
-    """Return as many of the newest `lines` as fit behind `after`. The very newest must."""
-    if not window.fits(least := [*after, *lines[-1:]]):
+def require_room(least: Lines, window: Window) -> None:
+    if not window.fits(least):
         raise BudgetError(
             f"A budget of {window.budget} tokens is too small: one turn needs "
             f"{window.count(least)} with this policy. Raise the budget."
         )
+
+
+def newest_that_fit(lines: Lines, window: Window, after: Lines = ()) -> list[str]:
+    """Return as many of the newest `lines` as fit behind `after`. The very newest must."""
+    require_room([*after, *lines[-1:]], window)
     return list(lines[len(lines) - newest_count(lines, window, after) :])
 
 
