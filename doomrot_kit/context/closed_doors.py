@@ -14,7 +14,7 @@ from pydantic import ConfigDict, with_config
 
 from .errors import KitError
 from .estimate import estimate
-from .files import load_json, save_json
+from .files import Loader, save_json
 from .formats import Message
 from .map import Map
 from .tools import key, reply_to, schemas
@@ -23,13 +23,17 @@ from .window import first_true
 FORMAT = 1
 PARTS = ("question", "effort", "outcome", "reopen_when")
 
+RETRY = r"((reopen|retry|try again)\W+)?"
+# Each of these says just what the note's own "Reopen when" does.
 LEAD_IN = re.compile(
-    r"^\s*((closed|reopen|retry|try again)\W+)?(unless|until|when|if|once|as soon as)\s+", re.I
+    rf"^\s*(closed\W+(unless|until)\s+|{RETRY}((when|if|as soon as)\s+|(?=once\s)))", re.I
 )
+# These may say the opposite, as in "retry unless the key is revoked".
+REVERSED = re.compile(rf"\s*({RETRY}(unless|until)|closed\W+(when|if|once|as soon as))\s", re.I)
 NO_CONDITION = {"n/a", "na", "none", "null", "nothing", "unknown", "not applicable", "tbd", "-"}
 NO_CONDITION |= {"never", "never again", "no", "not needed", "forever", "permanent", "permanently"}
 # Such a condition is a time, and takes no "when": "Reopen after 5 pm".
-A_TIME = re.compile(r"(after|at(?! least)|on|in|from|upon|next)\s|(tomorrow|tonight)\b", re.I)
+A_TIME = re.compile(r"(after|at(?! least)|on|in|from|upon|next|once)\s|(tomorrow|tonight)\b", re.I)
 ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.+Z-]+)?$")
 
 Time = float | datetime | str  # a number is on any clock that you keep, and text is an ISO time
@@ -86,7 +90,11 @@ class ClosedDoors:
         if not isinstance(on_event, str | None):
             raise KitError(f"on_event is a name, not {on_event!r:.40}. For a time, use at_time.")
         if isinstance(reopen_when, str):
-            reopen_when = LEAD_IN.sub("", reopen_when)  # the note supplies "Reopen when"
+            reopen_when = LEAD_IN.sub("", reopen_when)
+            if REVERSED.match(reopen_when):
+                raise KitError(
+                    f'reopen_when must finish "Reopen when", and {reopen_when!r:.60} does not.'
+                )
             if key(reopen_when) in NO_CONDITION:
                 raise KitError("reopen_when must say what would make this worth another try.")
         door = ClosedDoor(question, effort, outcome, reopen_when, glance, on_event, when)
@@ -153,9 +161,7 @@ class ClosedDoors:
     def save(self, path: str | Path) -> None:
         save_json(self, path, FORMAT)
 
-    @staticmethod
-    def load(path: str | Path) -> "ClosedDoors":
-        return load_json(ClosedDoors, path, FORMAT)
+    load = Loader(FORMAT)
 
     def __str__(self) -> str:
         return self.hand_over()

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from operator import attrgetter
 from typing import Any
 
 from .errors import KitError
-from .formats import GAP, INSTRUCTORS, Message, Part, without_signed_thinking
+from .formats import GAP, INSTRUCTORS, Message, Part, least_reasoning, without_signed_thinking
 from .lines import (
     ASKS_FOR_NOTE,
     METER,
@@ -24,8 +24,6 @@ from .lines import (
 from .pinning import PREAMBLE
 from .window import Lines
 
-FILLERS = (f"user: {GAP}", f"assistant: {GAP}", f"assistant: {ASKS_FOR_NOTE}")
-
 
 class Conversation:
     """The opening system messages, which always stay, and a line for each turn after them."""
@@ -36,25 +34,27 @@ class Conversation:
         if not isinstance(messages, list | tuple):
             raise KitError(f"The messages must be a list, not {messages!r:.40}.")
         self.given, self.meter = messages, meter
-        turns = list(turns_in(messages))
+        turns = turns_in(messages)
         opening = list(takewhile(lambda turn: turn[0][1][0].author in INSTRUCTORS, turns))
         self.system = Line([read for turn in opening for read in turn], meter=meter)
         lines = [Line(turn, place, meter) for place, turn in enumerate(turns[len(opening) :])]
-        self.lines = [line for line in lines if not is_written_afresh(line)]
+        self.lines = without_our_own(lines)
         if not self.lines:
             raise KitError("This conversation has no messages yet, apart from any system message.")
         self.objective = self._first_request() if objective is None else self._said(objective)
+        self.reasoning = least_reasoning(messages)
         self.filler_tokens = {
-            text: meter([Part("text", "", text)]) for text in (GAP, ASKS_FOR_NOTE)
+            text: meter([Part("text", "", self.reasoning + text)]) for text in (GAP, ASKS_FOR_NOTE)
         }
         self.written = lru_cache(16)(lambda text: written(text, meter, like=messages[-1]))
 
     def transcript(self, end: int | None = None) -> list[Line]:
         """Return the lines up to `end`. A policy takes the first for the objective, so it is."""
         lines = self.lines[:end]
-        if self.objective < len(lines) - 1:  # but the last stays the present
-            lines.insert(0, lines.pop(self.objective))
-        return lines
+        if not 0 < self.objective < len(lines):
+            return lines
+        objective, later = lines[self.objective], lines[self.objective + 1 :]
+        return [objective, *lines[: self.objective], *(later or [objective])]  # or it is last too
 
     def as_lines(self, lines: Lines) -> list[Line]:
         """Return a policy's lines in the order to send them, with the objective back in place."""
@@ -63,7 +63,9 @@ class Conversation:
             kept = [line if isinstance(line, Line) else self.written(line) for line in kept]
         if self.objective and kept and kept[0].place == (place := self.lines[self.objective].place):
             earlier = [i for i, line in enumerate(kept) if line.place in range(place or 0)]
-            kept.insert(max(earlier, default=0), kept.pop(0))
+            objective = kept.pop(0)
+            if not (kept and kept[-1].place == place):
+                kept.insert(max(earlier, default=0), objective)
         return kept
 
     def count(self, lines: Lines) -> int:
@@ -74,7 +76,7 @@ class Conversation:
 
     def messages(self, lines: Lines) -> list[Message]:
         """Return the messages to send for these lines."""
-        messages = [*self.system.messages, *as_messages(self.as_lines(lines))]
+        messages = [*self.system.messages, *as_messages(self.as_lines(lines), self.reasoning)]
         same = takewhile(lambda pair: pair[0] == pair[1], zip(messages, self.given, strict=False))
         # Notes move on every turn, so no earlier prompt had this one's start either.
         unchanged = 0 if any(line.startswith(NOTES) for line in lines) else len(list(same))
@@ -96,6 +98,11 @@ class Conversation:
         raise KitError(f"No message of the user's has the words {words!r:.60}. Copy some from it.")
 
 
-def is_written_afresh(line: Line) -> bool:
-    """Say whether this is a filler or the notes from an earlier prompt, given back as history."""
-    return line in FILLERS or line.startswith(f"user: {NOTES}")
+def without_our_own(lines: list[Line]) -> list[Line]:
+    """Drop the notes and the fillers of an earlier prompt that was given back as history."""
+    kept = []
+    for line, following in pairwise(lines):
+        role = "user" if following.author == "assistant" else "assistant"
+        if line != f"{role}: {filler_for(following)}":
+            kept.append(line)
+    return [line for line in [*kept, *lines[-1:]] if not line.startswith(f"user: {NOTES}")]

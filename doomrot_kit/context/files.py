@@ -1,6 +1,9 @@
 """Maps and closed doors as JSON files. A file that cannot be read is never written over."""
 
 import json
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from secrets import token_hex
@@ -24,14 +27,34 @@ def save_json(value: Any, path: str | Path, version: int) -> None:
     fields = {"format": version} | asdict(value)
     data = (json.dumps(fields, indent=1, ensure_ascii=False) + "\n").encode()
     parse(kind, data, version, "What you are saving")
+    file = file.resolve()  # so that a link stays a link
     file.parent.mkdir(parents=True, exist_ok=True)
     # Each writer has a draft of its own, so the file is always one writer's whole save.
     draft = file.with_name(f"{file.name}.{token_hex(4)}.draft")
     try:
+        draft.touch(0o600 if file.exists() else 0o666)
         draft.write_bytes(data)
+        with suppress(FileNotFoundError):
+            shutil.copymode(file, draft)  # a private file stays private
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+class Loader:
+    """The method `load(path)` of a class. An instance refuses it, as it would not be filled."""
+
+    def __init__(self, version: int) -> None:
+        self.version = version
+
+    def __get__(self, instance: object, kind: type[T]) -> Callable[[str | Path], T]:
+        def load(path: str | Path) -> T:
+            """Return what was saved in this file."""
+            if instance is not None:
+                raise KitError(f"load makes a new one, so write: x = {kind.__name__}.load(path).")
+            return load_json(kind, path, self.version)
+
+        return load
 
 
 def load_json(kind: type[T], path: str | Path, version: int) -> T:

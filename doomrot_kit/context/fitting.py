@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
 
@@ -12,7 +12,8 @@ from .conversation import Conversation
 from .errors import BudgetError, KitError, OverBudget, require_choice, require_whole
 from .estimate import estimate
 from .formats import Message, as_json_text
-from .lines import NOTES, PICTURE_TOKENS, SUMMARY, Count, Line, Meter, quoted
+from .lines import NOTES, PICTURE_TOKENS, SUMMARY, Count, Line, Meter, headed, quoted
+from .pinning import must_stay
 from .policies import POLICIES, Policy, full, run_policy
 from .shortening import notes_within
 from .window import Lines, Window, all_fit, no_summariser, share_of
@@ -30,7 +31,7 @@ def fit(
     policy: str | Policy,
     budget: int,
     *,
-    notes: Sequence[object] = (),
+    notes: object = (),
     count: Count = estimate,
     reserve: int = 0,
     summarise: Summariser = no_summariser,
@@ -41,9 +42,10 @@ def fit(
 ) -> list[Message]:
     """Return the messages to send, in your format and within `budget`. Your list is not changed.
 
-    `notes` go just before the newest turn: a `Map`, `ClosedDoors`, or any text to pin.
+    `notes` go just before the newest turn: a `Map`, `ClosedDoors`, any text, or a list of them.
     `tools` are counted, and `reserve` is for whatever else takes room, such as the reply.
     `slack` is the share of the window that each cut frees, so that prompts keep their start.
+    It is 0.25 unless you give another.
     `objective` is some words of the user's request, if that is not the first thing they say.
     """
     chat = Conversation(messages, Meter(count, picture_tokens), objective)
@@ -59,21 +61,22 @@ class Fitter:
         chat: Conversation,
         policy: Policy,
         budget: int | None,
-        notes: Sequence[object] = (),
+        notes: object = (),
         reserve: int = 0,
         summarise: Summariser = no_summariser,
         slack: float | None = None,
     ) -> None:
         if not isinstance(budget, Real | None):
             raise KitError(f"budget must be a number of tokens, not {budget!r:.40}.")
-        room = None if budget is None or policy is full else budget - reserve - chat.count([])
-        self.note, note_tokens = note_for(chat, [notes] if isinstance(notes, str) else notes, room)
+        budget = None if policy is full else budget
+        room = None if budget is None else budget - reserve - chat.count([])
+        self.note, note_tokens = note_for(chat, notes, room)
 
         def summary_line(lines: Lines) -> str:
             text = summary_of(chat.as_lines(lines), summarise)
-            return text and chat.written(f"{SUMMARY}\n{text}")
+            return text and chat.written(headed(SUMMARY, text))
 
-        self.chat, self.policy = chat, policy
+        self.chat = chat
         self.window = Window(
             budget, lambda lines: chat.count(lines) + reserve + note_tokens, summary_line
         )
@@ -86,7 +89,7 @@ class Fitter:
             kept = self.in_steps(transcript)
         except BudgetError as error:
             raise BudgetError(f"{error} {advice_for(transcript, self.window)}") from None
-        if self.policy is not full and not self.window.fits(kept):
+        if not self.window.fits(kept):
             raise OverBudget(
                 f"The policy made a prompt of {self.window.count(kept)} tokens, over the budget of "
                 f"{self.window.budget}. Check its lines with window.fits(lines)."
@@ -96,15 +99,15 @@ class Fitter:
         return [*kept[:-1], *self.note, *kept[-1:]]
 
 
-def note_for(
-    chat: Conversation, notes: Sequence[object], room: int | None
-) -> tuple[list[str], int]:
+def note_for(chat: Conversation, notes: object, room: int | None) -> tuple[list[str], int]:
     """Return the notes' line, if there are any, and the tokens to hold back for it."""
     fillers = sum(chat.filler_tokens.values())  # one may go on each side
     limit = None if room is None else room // 2
+    if isinstance(notes, str | Mapping) or not isinstance(notes, Iterable):
+        notes = [] if notes is None else [notes]
     if not (text := notes_within(list(notes), limit, chat.meter.count)):
         return [], 0
-    tokens = chat.written(line := f"{NOTES}\n{text}").tokens + fillers
+    tokens = chat.written(line := headed(NOTES, text)).tokens + fillers
     # Held back in tenths of the room, or each change to the notes would move every cut.
     tenth = max(1, (room or 0) // 10)
     return [line], math.ceil(tokens / tenth) * tenth
@@ -128,11 +131,15 @@ def advice_for(lines: Sequence[Line], window: Window) -> str:
     """Say which part is too large, since each has its own remedy."""
     if (overhead := window.count([])) > (window.budget or 0) - 50:
         return f"The system message, the tools, the notes and the reserve alone take {overhead}."
-    objective, newest = lines[0].tokens, lines[-1].tokens
-    part = "first request" if objective >= newest else "newest message"
+    staying = window.count(list(must_stay(lines).values())) - overhead
+    if lines[-1].tokens > staying:
+        return (
+            f"The newest turn takes {lines[-1].tokens}. The policies 'ledger' and 'clamp' shorten "
+            "a tool's result to fit."
+        )
     return (
-        f"The {part} takes {max(objective, newest)}. The policies 'ledger' and 'clamp' shorten "
-        "a message's text to fit."
+        f"The objective, the user's newest message and any developer's messages take {staying}, "
+        "and are never cut."
     )
 
 
@@ -155,7 +162,7 @@ class InSteps:
 
     def __init__(self, policy: Policy, window: Window, slack: float | None) -> None:
         slack = SLACK if slack is None else slack
-        if not (isinstance(slack, Real) and 0 <= slack < 1):
+        if not (isinstance(slack, int | float) and 0 <= slack < 1):
             raise KitError(f"slack is a share from 0 to under 1, such as 0.25, not {slack!r:.40}.")
         self.policy, self.window = policy, window
         self.tight = share_of(window, 1 - slack)
@@ -185,8 +192,9 @@ def summary_of(lines: Lines, summarise: Summariser) -> str:
     texts = [str(quoted(line)) for line in lines]
     asked = json.dumps([getattr(summarise, "__name__", ""), texts])
     kept, key = kept_for(summarise), hashlib.sha256(asked.encode()).hexdigest()
-    if (summary := kept.get(key)) is None:
-        summary = kept[key] = str(summarise(texts) or "").strip()
+    summary = kept.get(key) or str(summarise(texts) or "").strip()
+    if summary:  # an empty one is a failure, which the next try may not repeat
+        kept[key] = summary
         if len(kept) > MOST_KEPT:
             kept.pop(list(kept)[0], None)
     return summary

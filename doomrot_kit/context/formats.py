@@ -4,7 +4,7 @@ A message is never converted. It is only looked at, as a list of parts.
 """
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 Message = Any  # a dict, or an SDK's object
@@ -18,11 +18,25 @@ LANGCHAIN_ROLES = {"human": "user", "ai": "assistant", "AIMessageChunk": "assist
 LANGCHAIN_ROLES |= {"system": "system", "tool": "tool"}
 
 # The kinds of block, and the fields, that providers use
+TEXTS = {"text", "input_text", "output_text", "refusal"}
 PICTURES = {"image", "image_url", "input_image", "computer_screenshot", "video"}
-PICTURES |= {"audio", "input_audio", "file", "input_file", "document"}
-THINKING_BLOCKS = ("thinking", "redacted_thinking")
+PICTURES |= {"audio", "input_audio", "file", "input_file", "document", "text-plain"}
+CALL_ITEMS = {"function_call", "custom_tool_call", "computer_call", "apply_patch_call"}
+CALL_ITEMS |= {"shell_call", "local_shell_call"}
+CALL_BLOCKS = {"tool_use", "tool_call", "invalid_tool_call", "toolCall", *CALL_ITEMS}
+THINKING_BLOCKS = ("thinking", "redacted_thinking", "reasoning")
 THINKING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "thinking_blocks")
 NOT_READ = {"type", "id", "signature", "cache_control", "encrypted_content", "encrypted_index"}
+
+# A provider runs these tools itself. A result may come some messages after its call.
+SERVER_CALLS = {"server_tool_use", "mcp_tool_use", "server_tool_call"}
+SERVER_TOOLS = {"server", "mcp", "web_search", "web_fetch", "tool_search", "advisor"}
+SERVER_TOOLS |= {"code_execution", "bash_code_execution", "text_editor_code_execution"}
+SERVER_RESULTS = {f"{tool}_tool_result" for tool in SERVER_TOOLS}
+# These need nothing outside their own turn.
+SELF_CONTAINED = {"web_search_call", "file_search_call", "code_interpreter_call", "mcp_call"}
+SELF_CONTAINED |= {"mcp_list_tools", "mcp_approval_request", "mcp_approval_response"}
+SELF_CONTAINED |= {"container_upload", "tool_reference", "custom_tool_call_output"}
 
 as_json_text = json.JSONEncoder(ensure_ascii=False, default=lambda value: dict(value)).encode
 
@@ -35,6 +49,7 @@ class Part(NamedTuple):
     call_id: str | None = None
     pictures: int = 0  # sounds and files too
     failed: bool = False  # as the format flags it
+    unknown: str = ""  # the name of a block or item in it that the kit does not understand
 
     def __str__(self) -> str:
         return f"{self.name}({self.text})" if self.kind == "call" else self.text
@@ -47,7 +62,7 @@ def parts_of(message: Message) -> list[Part]:
         return [item_part(fields)]
     author, content = AUTHORS[role], fields.get("content")
     if content is None and role not in ("assistant", "function"):
-        raise ValueError("it has no content")
+        raise ValueError(f"it has no content, only {', '.join(map(str, fields)):.60}")
     if author == "tool":
         return [result_part(content, fields.get("tool_call_id"), fields.get("status") == "error")]
     if content is None or isinstance(content, str):
@@ -61,8 +76,8 @@ def parts_of(message: Message) -> list[Part]:
         # LangChain lists a call twice: among the blocks, and in tool_calls.
         in_blocks = [part.call_id for part in parts if part.kind == "call"]
         parts += [call for call in listed_calls(fields) if call.call_id not in in_blocks]
-        if not fields.keys().isdisjoint(THINKING_FIELDS):
-            parts.insert(0, thinking_part([fields.get(name) for name in THINKING_FIELDS]))
+        if not (extras := extras_of(fields)).keys().isdisjoint(THINKING_FIELDS):
+            parts.insert(0, thinking_part([extras.get(name) for name in THINKING_FIELDS]))
     return parts or [Part("text", author, "")]
 
 
@@ -74,6 +89,11 @@ def fields_of(value: Any) -> Mapping[str, Any]:
     if isinstance(value, Mapping):
         return value
     raise ValueError(f"it must be an object with a role and content, not {value!r:.40}")
+
+
+def extras_of(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return where a message has a provider's own fields. LangChain sets them apart."""
+    return fields_of(fields.get("additional_kwargs") or fields)
 
 
 def role_of(fields: Mapping[str, Any]) -> str | None:
@@ -90,41 +110,63 @@ def role_of(fields: Mapping[str, Any]) -> str | None:
 def blocks_in(content: Any) -> list[Mapping[str, Any]]:
     if not isinstance(content, list | tuple):
         raise ValueError("its content must be text, or a list of parts")
-    return [{"text": block} if isinstance(block, str) else fields_of(block) for block in content]
+    return [{"type": "text", "text": b} if isinstance(b, str) else unwrapped(b) for b in content]
+
+
+def unwrapped(block: Any) -> Mapping[str, Any]:
+    """Return a block's fields. LangChain wraps a provider's block that it has no type for."""
+    fields = fields_of(block)
+    return fields_of(fields.get("value")) if fields.get("type") == "non_standard" else fields
 
 
 def block_part(block: Mapping[str, Any], author: str) -> Part:
-    kind = str(block.get("type", "text"))
-    if kind in ("tool_use", "tool_call", "toolCall", "function_call"):
+    kind = str(block.get("type"))
+    if kind in TEXTS:
+        if not isinstance(text := block.get("text", block.get("refusal")), str):
+            raise ValueError("one of its content parts has no text")
+        return Part("text", author, text)
+    if kind in CALL_BLOCKS:
         return call_part(block)
     if kind == "tool_result":
-        return result_part(block.get("content"), block.get("tool_use_id"), block.get("is_error"))
-    if kind in (*THINKING_BLOCKS, "reasoning"):
+        failed = block.get("is_error") or block.get("status") == "failed"
+        return result_part(block.get("content"), block.get("tool_use_id"), failed)
+    if kind in THINKING_BLOCKS:
         return thinking_part(block)
-    if isinstance(text := block.get("text", block.get("refusal")), str):
-        return Part("text", author, text)
-    if kind == "text" and "type" in block:
-        raise ValueError("one of its content parts has no text")
+    if kind == "text-plain" and block.get("text"):
+        return Part("document", author, str(block["text"]))
     source = fields_of(block.get("source") or {}) if kind == "document" else {}
     if kind == "search_result" or source.get("type") in ("text", "content"):
         return Part("document", author, all_text(block))
     if kind in PICTURES:
         return Part("text", author, f"[{kind}]", pictures=1)
-    return Part("other", author, all_text(block), kind)
+    return other_part(block, author)
 
 
 def item_part(item: Mapping[str, Any]) -> Part:
     kind = item["type"]
     if kind == "reasoning":
         return thinking_part(item)
-    if kind.endswith("_call_output"):
+    if kind in CALL_ITEMS:
+        return call_part(item)
+    if kind.removesuffix("_output") in CALL_ITEMS:
         call_id = item.get("call_id", item.get("id"))
         return result_part(item.get("output"), call_id, item.get("status") == "failed")
-    if kind.endswith("_call") and item.get("call_id"):
-        return call_part(item)
-    if kind == "image_generation_call":
-        return Part("other", "assistant", "[image]", kind, pictures=1)
-    return Part("other", "assistant", all_text(item), kind)
+    return other_part(item, "assistant")
+
+
+def other_part(block: Mapping[str, Any], author: str) -> Part:
+    """Return the part for a provider's own tool, or for anything that is not understood."""
+    if "type" not in block:
+        name = ", ".join(map(str, block))
+        unknown = "" if author == "tool" else f"{name} (with no type)"  # in a result, it is data
+        return Part("other", author, all_text(block), name, unknown=unknown)
+    if (kind := str(block["type"])) == "image_generation_call":
+        return Part("other", author, "[image]", kind, pictures=1)
+    if kind in SERVER_CALLS or kind in SERVER_RESULTS:
+        call_id = block.get("tool_use_id") or block.get("tool_call_id") or block.get("id")
+        return Part("other", author, all_text(block), kind, str(call_id))
+    unknown = "" if kind in SELF_CONTAINED else kind or "with no type"
+    return Part("other", author, all_text(block), kind, unknown=unknown)
 
 
 def listed_calls(fields: Mapping[str, Any]) -> list[Part]:
@@ -157,7 +199,8 @@ def result_part(content: Any, call_id: Any, failed: Any) -> Part:
     blocks = blocks_in(content if isinstance(content, list | tuple) else [content])
     parts = [block_part(block, "tool") for block in blocks]
     text, pictures = "\n".join(map(str, parts)), sum(part.pictures for part in parts)
-    return Part("result", "tool", text, "", call_id, pictures, bool(failed))
+    unknown = next((part.unknown for part in parts if part.unknown), "")
+    return Part("result", "tool", text, "", call_id, pictures, bool(failed), unknown)
 
 
 def thinking_part(found: Any) -> Part:
@@ -190,11 +233,22 @@ def is_langchain(message: Message) -> bool:
     return hasattr(message, "additional_kwargs")
 
 
-def text_message(role: str, text: str, like: Message = None) -> Message:
+def text_message(role: str, text: str, like: Message = None, reasoning: str = "") -> Message:
     """Return a message of text, to go beside `like`. One dict suits all but LangChain."""
-    if not is_langchain(like):
-        return {"role": role, "content": text}
-    return langchain_message({"role": role, "content": text})
+    fields = {"role": role, "content": text}
+    if reasoning and role == "assistant":
+        fields["reasoning_content"] = reasoning
+    return langchain_message(fields) if is_langchain(like) else fields
+
+
+def least_reasoning(messages: Sequence[Message]) -> str:
+    """Return the `reasoning_content` for a reply that we write among these, or "" for none.
+
+    A server that sends that field demands it back on every reply, and DeepSeek's refuses an empty
+    one. Other servers refuse the field.
+    """
+    found = (extras_of(fields_of(message)).get("reasoning_content") for message in messages)
+    return " " if any(isinstance(reasoning, str) for reasoning in found) else ""
 
 
 def result_message(call: Any, text: str) -> Message:
@@ -259,7 +313,7 @@ def with_texts(
         fields = fields_of(block)
         if (kind := fields.get("type")) == "tool_result":
             return replaced(block, content=changed(fields.get("content"), result))
-        if isinstance(fields.get("text"), str):
+        if kind in TEXTS and isinstance(fields.get("text"), str):
             return replaced(block, text=change(fields["text"]))
         if not keep_pictures and block_part(fields, "user").pictures:
             is_responses = kind in ("input_image", "input_file")
@@ -283,16 +337,23 @@ def without_result_blocks(message: Message) -> Message:
 
 def without_signed_thinking(message: Message) -> Message:
     """Remove signed thinking, which Anthropic refuses once anything before it has changed."""
-    fields = fields_of(message)
-    if any(map(is_signed, blocks_in(fields.get("thinking_blocks") or []))):  # LiteLLM's field
-        return replaced(message, thinking_blocks=[])
-    if not isinstance(content := fields.get("content"), list):
-        return message
-    kept = [b for b, read in zip(content, blocks_in(content), strict=True) if not is_signed(read)]
-    return message if len(kept) == len(content) else replaced(message, content=kept or GAP)
+    fields, kept = fields_of(message), {}
+    for name in ("content", "thinking_blocks", "reasoning_details"):
+        if isinstance(blocks := fields.get(name), list | tuple):
+            unsigned = [
+                b for b, read in zip(blocks, blocks_in(blocks), strict=True) if not is_signed(read)
+            ]
+            if len(unsigned) < len(blocks):
+                kept[name] = unsigned or (GAP if name == "content" else [])
+    if extras := fields.get("additional_kwargs"):
+        kept["additional_kwargs"] = without_signed_thinking(extras)
+    return replaced(message, **kept)
 
 
 def is_signed(block: Mapping[str, Any]) -> bool:
-    return block.get("type") in THINKING_BLOCKS and bool(
-        block.get("signature") or block.get("data")
-    )
+    # OpenRouter says whose reasoning it is. Gemini's and OpenAI's must go back with their calls.
+    if (whose := block.get("format")) and whose != "unknown":
+        return str(whose).startswith("anthropic")
+    signature = block.get("signature") or fields_of(block.get("extras") or {}).get("signature")
+    is_thinking = block.get("type") in (*THINKING_BLOCKS, "reasoning.text")
+    return is_thinking and bool(signature or block.get("data"))

@@ -1,6 +1,7 @@
 """Messages as the lines that a policy picks among. A call shares a line with its results."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +11,11 @@ from operator import attrgetter, ne
 from .errors import KitError
 from .estimate import estimate
 from .formats import (
+    AUTHORS,
     GAP,
     INSTRUCTORS,
+    SERVER_CALLS,
+    SERVER_RESULTS,
     Message,
     Part,
     fields_of,
@@ -37,6 +41,7 @@ NOTES = "[Notes to keep in mind. This is not a new message from the user.]"
 HEADINGS = (NOTICE, LEDGER, SUMMARY, NOTES)
 # The reply that goes before a note. Shown a bare gap there, a small model answers with one.
 ASKS_FOR_NOTE = "What has happened so far?"
+OPENS_AS_A_SPEAKER = re.compile(rf"({'|'.join(AUTHORS)})\b.*:", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,9 @@ class Meter:
 
     def __call__(self, parts: Sequence[Part]) -> int:
         pictures = sum([part.pictures for part in parts])
-        return PER_MESSAGE + self.count(encodable(text_of(parts))) + pictures * self.picture_tokens
+        name = next((f"{part.name} " for part in parts if part.kind == "text" and part.name), "")
+        text = encodable(name + text_of(parts))
+        return PER_MESSAGE + self.count(text) + pictures * self.picture_tokens
 
 
 METER = Meter()
@@ -92,7 +99,7 @@ class Line(str):
     def messages(self) -> list[Message]:
         return [message for message, _ in self.read]
 
-    @property
+    @cached_property
     def has_the_user(self) -> bool:
         """Whether it holds anything that the user sent. Anthropic may put that beside results."""
         return self.author != "note" and any(part.author == "user" for part in self.parts)
@@ -162,6 +169,13 @@ def indented(text: str) -> str:
     return "\n  ".join(text.splitlines())
 
 
+def headed(heading: str, text: str) -> str:
+    """Return a note. Any line of it that could pass for a speaker's is indented."""
+    lines = text.splitlines(keepends=True)
+    body = "".join(f"  {line}" if OPENS_AS_A_SPEAKER.match(line) else line for line in lines)
+    return f"{heading}\n{body}"
+
+
 def quoted(line: str) -> str:
     """Return a line as a summariser should read it, with the call that each result answers."""
     if not isinstance(line, Line):
@@ -181,7 +195,27 @@ def written(text: str, meter: Meter = METER, like: Message = None) -> Line:
     return Line.of([text_message("user", encodable(text), like)], meter=meter)
 
 
-def turns_in(messages: Sequence[Message]) -> Iterator[list[Read]]:
+def turns_in(messages: Sequence[Message]) -> list[list[Read]]:
+    """Return the groups of messages that stay or go together."""
+    groups = list(with_their_results(messages))
+    others = [[p for _, parts in group for p in parts if p.kind == "other"] for group in groups]
+    answered = {part.call_id for parts in others for part in parts if part.name in SERVER_RESULTS}
+    turns: list[list[Read]] = []
+    running: set[str | None] = set()  # the calls of a provider's own tools. They hold a turn open
+    for group, parts in zip(groups, others, strict=True):
+        if running and group[0][1][0].author != "assistant":
+            running &= answered  # any other was interrupted
+        if running:
+            turns[-1] += group
+        else:
+            turns.append(group)
+        if parts:
+            running |= {part.call_id for part in parts if part.name in SERVER_CALLS}
+            running -= {part.call_id for part in parts if part.name in SERVER_RESULTS}
+    return turns
+
+
+def with_their_results(messages: Sequence[Message]) -> Iterator[list[Read]]:
     """Yield each message alone, but a reply's calls and reasoning together with their results."""
     turn: list[Read] = []
     waiting: list[str | None] = []  # the ids of calls with no result yet
@@ -192,6 +226,11 @@ def turns_in(messages: Sequence[Message]) -> Iterator[list[Read]]:
                 yield with_stand_ins(turn, waiting) if waiting else turn
                 turn, waiting = [], []
             for part in parts:
+                if part.unknown:
+                    raise KitError(
+                        f"Message {number}, counting from 1, holds {part.unknown!r:.60}, which the "
+                        "kit does not understand, so convert it or leave it out."
+                    )
                 if part.kind == "call":
                     waiting.append(part.call_id)
                 elif part.kind == "result" and part.call_id in waiting:
@@ -255,11 +294,11 @@ def filler_for(line: Line) -> str:
     return ASKS_FOR_NOTE if line.author == "note" else GAP
 
 
-def as_messages(lines: Sequence[Line]) -> list[Message]:
+def as_messages(lines: Sequence[Line], reasoning: str = "") -> list[Message]:
     messages, fill_before = [], set(gaps(lines))
     for i, line in enumerate(lines):
         if i in fill_before:
             role = "user" if line.author == "assistant" else "assistant"
-            messages.append(text_message(role, filler_for(line), like=line.messages[0]))
+            messages.append(text_message(role, filler_for(line), line.messages[0], reasoning))
         messages += line.messages
     return messages

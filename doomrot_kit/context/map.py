@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -12,8 +12,9 @@ from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError, 
 
 from .errors import KitError, require_choice
 from .estimate import estimate
-from .files import load_json, save_json
+from .files import Loader, save_json
 from .formats import Message
+from .spelling import Spellings
 from .tools import key, reply_to, schemas
 from .window import first_true
 
@@ -71,7 +72,7 @@ class Map:
     def check(self, step: str, holds: bool, note: str = "") -> None:
         """Record what the world says. Where the map said otherwise, the world wins."""
         step, holds = self._meant(step), as_truth(holds)
-        if not holds and step in self.ruled_out:
+        if not holds and self.steps.get(step, Step()).status == "ruled out":
             return
         self._learn(step, Step("done" if holds else "open", str(note or "")))
 
@@ -140,25 +141,29 @@ class Map:
     def save(self, path: str | Path) -> None:
         save_json(self, path, FORMAT)
 
-    @staticmethod
-    def load(path: str | Path) -> "Map":
-        return load_json(Map, path, FORMAT)
+    load = Loader(FORMAT)
 
     def __str__(self) -> str:
         return self.render()
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings()
 
     def _named(self, step: str) -> str:
         """Return the step as the map already spells it, if it does."""
         if step in self.steps:
             return step
-        return next((name for name in self.steps if key(name) == key(step)), step)
+        near = self._spellings.near(step, self.steps)
+        return next((name for name in near if key(name) == key(step)), step)
 
     def _meant(self, step: str) -> str:
         """Return a step's name. A new one that is a slip of the finger from another is refused."""
-        if (step := self._named(in_words(step))) not in self.steps and (
-            alike := next((name for name in self.steps if one_letter_apart(name, step)), None)
-        ):
-            raise KitError(f"There is no step {step!r}. Use {alike!r}, or add the new step first.")
+        step = self._named(in_words(step))
+        if step not in self.steps and (near := self._spellings.near(step, self.steps)):
+            raise KitError(
+                f"There is no step {step!r}. Use {near[0]!r}, or add the new step first."
+            )
         return step
 
     def _with(self, *statuses: str) -> list[str]:
@@ -172,15 +177,6 @@ class Map:
         if before != now.status and before in ("done", "ruled out"):
             self.corrections.append(f"{name} is {now.status} (was {before})")
         self.steps[name] = now
-
-
-def one_letter_apart(name: str, other: str) -> bool:
-    """Say whether a letter was added, changed or moved. Another number makes another step."""
-    name, other = key(name), key(other)
-    if min(len(name), len(other)) < 4 or re.findall(r"\d+", name) != re.findall(r"\d+", other):
-        return False
-    shared = sum(block.size for block in SequenceMatcher(a=name, b=other).get_matching_blocks())
-    return shared >= max(len(name), len(other)) - 1
 
 
 def as_truth(holds: object) -> bool:

@@ -31,14 +31,20 @@ def current_request(transcript: Lines) -> list[int]:
     is one of those, the place of the user's newest words comes before it.
     """
     places: list[int] = []
-    objective_at = getattr(transcript[0], "place", None) or 0 if transcript else 0
-    for place in range(len(transcript) - 1, objective_at, -1):
+    for place in range(len(transcript) - 1, 0, -1):
         line = transcript[place]
         if isinstance(line, Line) and line.has_the_user:
+            if is_before(line, transcript[0]):
+                break
             if has_own_words(line):
                 return [place, *places]
             places = places or [place]
     return places
+
+
+def is_before(line: Line, objective: str) -> bool:
+    """Say whether it was said before the objective, which a transcript puts first all the same."""
+    return isinstance(objective, Line) and line.place in range(objective.place or 0)
 
 
 def has_own_words(line: Line) -> bool:

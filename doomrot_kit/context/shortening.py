@@ -9,7 +9,7 @@ from .closed_doors import ClosedDoors
 from .entries import handle_of, marked
 from .errors import KitError
 from .formats import GAP, Message, parts_of, with_texts
-from .lines import Count, Line
+from .lines import Count, Line, headed
 from .map import Map
 from .records import SENTENCE_END, Piece, ended, excerpt, pieces_of, with_gaps
 from .relevance import Topic, best_matches
@@ -59,7 +59,7 @@ def shortener(line: str, topic: Topic | None, spare_the_user: bool) -> Callable[
         if line.author != "note":
             return prose(text, length, sentences_of)
         heading, _, body = text.partition("\n")  # without it, a note would pass for the user's
-        return f"{heading}\n{prose(body, length, sentences_of)}"
+        return headed(heading, prose(body, length, sentences_of))
 
     def result(text: str, length: int) -> str:
         pieces, best = split(text, pieces_of)

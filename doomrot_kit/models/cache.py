@@ -67,4 +67,4 @@ def keep(replies: Replies, request: Request, reply: Reply) -> None:
         for file in replies.files[:1]:
             locks.enter_context(FileLock(file.with_name("doomrot.lock")))
             mend(file)
-        replies.add(request, reply)
+        replies.add(request, reply, with_prompt=False)  # it may hold a private log. Its hash serves

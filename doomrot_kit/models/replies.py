@@ -17,10 +17,11 @@ class Replies:
     def get(self, request: Request) -> Reply | None:
         return self.by_key.get(request.key(self.model))
 
-    def add(self, request: Request, reply: Reply) -> None:
+    def add(self, request: Request, reply: Reply, with_prompt: bool = True) -> None:
         key = request.key(self.model)
         self.by_key[key] = reply
-        call = {"key": key, "request": asdict(request), "reply": asdict(reply)}
+        asked = {"request": asdict(request)} if with_prompt else {}
+        call = {"key": key, **asked, "reply": asdict(reply)}
         for file in self.files[:1]:
             append_line(file, call | {"checksum": digest(call)})
 

@@ -1,4 +1,4 @@
-"""`fit` in a long loop, and an audit of a long log. It exits with 1 if a target is missed."""
+"""`fit` in a long loop, a long map, and an audit of a long log. It exits with 1 on a miss."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from time import process_time
 
 from langchain_core.messages import convert_to_messages, trim_messages
 
-from doomrot_kit import audit, fit
+from doomrot_kit import Map, audit, fit
 
 BUDGET = 4000
 
@@ -52,6 +52,27 @@ def one_large_result(size):
     return messages
 
 
+def one_long_line(size):
+    luck, messages = random.Random(0), history(8)
+    words = [f"word{n}" for n in range(1000, 9999)]
+    messages[-1]["content"] = " ".join(luck.choices(words, k=size // 9))
+    return messages
+
+
+def with_a_talkative_user(messages):
+    """A third of the messages are the user's: one after each result."""
+    talk = messages[:2]
+    for n, (call, result) in enumerate(zip(messages[2::2], messages[3::2], strict=True)):
+        talk += [call, result, {"role": "user", "content": f"Good. Now look at page {n + 1}."}]
+    return talk
+
+
+def check_steps(count):
+    luck, task = random.Random(0), Map("Tidy up.")
+    for _ in range(count):
+        task.check(f"tidy the module {''.join(luck.choices('abcdefghijklmnop', k=12))}", True)
+
+
 def seconds(function, *args, repeats=3, **options):
     times = []
     for _ in range(repeats):
@@ -61,12 +82,10 @@ def seconds(function, *args, repeats=3, **options):
     return min(times)
 
 
-def new_text(policy, slack):
+def new_text(policy):
     """The share of prompt text that does not repeat the last prompt's start."""
     messages = history(600)
-    prompts = [
-        json.dumps(fit(messages[:end], policy, BUDGET, slack=slack)) for end in range(100, 600, 2)
-    ]
+    prompts = [json.dumps(fit(messages[:end], policy, BUDGET)) for end in range(100, 600, 2)]
     repeated = sum(len(os.path.commonprefix(prompts[i : i + 2])) for i in range(len(prompts) - 1))
     return 1 - repeated / sum(map(len, prompts[1:]))
 
@@ -86,8 +105,14 @@ def measurements():
         seconds(fit, one_large_result(n), "ledger", BUDGET) for n in (200_000, 2_000_000)
     )
     yield f"ledger, a result of 2 MB over 200 KB ({large:.1f} s)", large / small, 15
-    for policy, slack in [("ledger", None), ("pin", 0.25), ("mask", 0.25)]:
-        yield f"{policy}, slack {slack}: new prompt text, %", 100 * new_text(policy, slack), 20
+    small, large = (
+        seconds(fit, one_long_line(n), "ledger", BUDGET, repeats=1) for n in (10**6, 10**7)
+    )
+    yield f"ledger, a line of 10 MB over 1 MB ({large:.1f} s)", large / small, 15
+    short, long = (seconds(check_steps, n) for n in (40, 400))
+    yield f"Map.check, 400 steps over 40 ({long:.2f} s)", long / short, 15
+    for policy in ("ledger", "pin", "mask"):
+        yield f"{policy}: new prompt text, %", 100 * new_text(policy), 20
 
     short, long = (seconds(audit, with_uses(history(n)), BUDGET) for n in (300, 3000))
     yield f"an audit, 3,000 messages over 300 ({long:.1f} s)", long / short, 15
@@ -98,6 +123,8 @@ def measurements():
             seconds(audit, longest, budget, repeats=1),
             300,
         )
+    talk = with_a_talkative_user(with_uses(history(6668)))
+    yield "the same at 4,000, a third the user's, s", seconds(audit, talk, BUDGET, repeats=1), 40
 
 
 if __name__ == "__main__":
