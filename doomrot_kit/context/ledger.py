@@ -149,11 +149,11 @@ def entries_in(draft: Draft, shortlisted: set[int]) -> list[tuple[int, Entry]]:
 def with_messages(draft: Draft, messages: Sequence[Entry], window: Window, room: float) -> Draft:
     """Add these messages, in order, passing over any for which there is no room."""
     kept, overhead = dict.fromkeys(draft.pieces), window.count([""])
-    for entry in messages:
-        if room > PER_MESSAGE and entry.call not in kept:
-            cost = window.count([f"{entry.call.text}\n"]) - overhead + 1  # for rounding
-            if cost <= room:
-                kept[entry.call], room = None, room - cost
+    waiting = [entry for entry in messages if entry.call not in kept]
+    for entry in waiting[: max(0, int(room) // PER_MESSAGE)]:  # no more could ever fit
+        cost = window.count([f"{entry.call.text}\n"]) - overhead + 1  # for rounding
+        if cost <= room:
+            kept[entry.call], room = None, room - cost
     return replace(draft, pieces=list(kept))
 
 

@@ -66,12 +66,9 @@ def records_in(value: Any, label: str, parent: Piece | None) -> Iterator[Piece]:
 
 
 def lines_in(text: str, label: str, parent: Piece | None) -> list[Piece]:
+    """Return its lines. Each needs the last, or a test run could show only its passes."""
     lines = filter(str.strip, text.splitlines())
-    return ended([Piece(labelled(label, line), parent, is_line=True) for line in lines])
-
-
-def ended(pieces: list[Piece]) -> list[Piece]:
-    """Make each piece need the last, or a test run could show its passes and not its failure."""
+    pieces = [Piece(labelled(label, line), parent, is_line=True) for line in lines]
     for piece in pieces[:-1]:
         piece.needs = pieces[-1]
     return pieces

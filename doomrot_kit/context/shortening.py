@@ -11,7 +11,7 @@ from .errors import KitError
 from .formats import GAP, Message, parts_of, with_texts
 from .lines import Count, Line, headed
 from .map import Map
-from .records import SENTENCE_END, Piece, ended, excerpt, pieces_of, with_gaps
+from .records import SENTENCE_END, Piece, excerpt, pieces_of, with_gaps
 from .relevance import Topic, best_matches
 from .window import Lines, Window, first_true
 
@@ -46,27 +46,27 @@ def shortener(line: str, topic: Topic | None, spare_the_user: bool) -> Callable[
         return lambda length: f"{line[:length]} {GAP}"
 
     @cache
-    def split(text: str, splitter: Callable[[str], list[Piece]]) -> tuple[list[Piece], list[Piece]]:
-        pieces = splitter(text)
+    def split(text: str, is_prose: bool) -> tuple[list[Piece], list[Piece]]:
+        pieces = sentences_of(text) if is_prose else pieces_of(text)
         return pieces, [pieces[i] for i in best_matches(topic or {}, [p.text for p in pieces])]
 
-    def prose(text: str, length: int, splitter: Callable[[str], list[Piece]]) -> str:
-        pieces, best = split(text, splitter)
+    def prose(text: str, length: int) -> str:
+        pieces, best = split(text, True)
         shown = with_gaps(pieces, excerpt(pieces, length, best), gap=f"{GAP} ")
         return "".join(shown).strip() if shown[1:] else LEFT_OUT
 
     def speech(text: str, length: int) -> str:
         if line.author != "note":
-            return prose(text, length, sentences_of)
+            return prose(text, length)
         heading, _, body = text.partition("\n")  # without it, a note would pass for the user's
-        return headed(heading, prose(body, length, sentences_of))
+        return headed(heading, prose(body, length))
 
     def result(text: str, length: int) -> str:
-        pieces, best = split(text, pieces_of)
-        kept = excerpt(pieces, length, best)
-        if not kept and all(piece.is_line for piece in pieces):  # its last line alone is too long
-            return prose(text, length, sentences_of_output)
+        pieces, best = split(text, False)
         handle = next((handle_of(call) for call, r in line.calls() if text in r.text), "")
+        kept = excerpt(pieces, length, best)
+        if pieces and pieces[-1].is_line and not kept:  # too long even alone, as a page's text is
+            return "\n".join([*marked(pieces[:-1], (), handle), prose(pieces[-1].text, length)])
         return "\n".join(marked(pieces, kept, handle))
 
     def shorten(message: Message, length: int) -> Message:
@@ -84,10 +84,6 @@ def sentences_of(text: str) -> list[Piece]:
     sentences = re.findall(r"(?s).+?(?:[.!?]\s+|[。！？\n]\s*|\Z)", text)
     parts = ([s] if len(s) <= LONGEST_SENTENCE else FEW_WORDS.findall(s) for s in sentences)
     return [Piece(part) for group in parts for part in group]
-
-
-def sentences_of_output(text: str) -> list[Piece]:
-    return ended(sentences_of(text))
 
 
 def masked(line: str) -> str:

@@ -153,6 +153,8 @@ def test_adding_to_a_map_never_undoes_a_finished_step(doors):
         ("After 5 pm", "Reopen after 5 pm.", "Open again, after 5 pm."),
         ("on Friday", "Reopen on Friday.", "Open again, on Friday."),
         ("at least one is up", "Reopen when at least one is up.", "now that at least one is up."),
+        ("retry once a day", "Reopen once a day.", "Open again, once a day."),
+        ("closed until it is up", "Reopen when it is up.", "now that it is up."),
         ("as soon as it is up", "Reopen when it is up.", "now that it is up."),
     ],
 )
@@ -160,6 +162,14 @@ def test_a_condition_reads_as_english(condition, closed, reopened):
     doors = ClosedDoors()
     door = doors.close(**RECORD | {"reopen_when": condition}, on_event="go")
     assert str(door).endswith(closed) and doors.watch("go")[0].endswith(reopened)
+
+
+@pytest.mark.parametrize(
+    "lead_in", ["Retry unless", "try again until", "unless", "until", "closed if", "Closed, when"]
+)
+def test_a_condition_that_may_say_the_opposite_is_refused(lead_in):
+    with pytest.raises(KitError, match=f"Reopen when.*{lead_in} the disk is full"):
+        ClosedDoors().close(**RECORD | {"reopen_when": f"{lead_in} the disk is full"})
 
 
 @pytest.mark.parametrize("condition", ["never", "Never.", "forever"])

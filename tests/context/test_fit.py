@@ -3,6 +3,7 @@ import gc
 import hashlib
 import json
 import random
+import string
 import weakref
 from itertools import pairwise
 
@@ -89,6 +90,38 @@ def test_an_empty_summary_keeps_the_last_one_and_warns(chat):
     assert "The locker is 58." in str(sent)
 
 
+def test_an_empty_summary_is_asked_for_again(chat):
+    replies, messages = [""], chat.user("Go.").works(12)
+
+    def summarise(lines):
+        return replies[-1]
+
+    with pytest.warns(UserWarning, match="returned nothing"):
+        fit(messages, "compact", 250, summarise=summarise)
+    replies.append("The locker is 58.")
+    assert "The locker is 58." in str(fit(messages, "compact", 250, summarise=summarise))
+
+
+def test_a_new_request_does_not_have_the_history_summarised_again(chat):
+    asked, messages = [], chat.user("Go.")
+
+    def summarise(lines):
+        asked.append(lines)
+        return "In short."
+
+    for n in range(30):
+        messages = messages.says("Next?").user(f"Part {n}, please. " * (1 + n % 7)).works(14)
+        before = len(asked)
+        fit(messages, "compact", 500, summarise=summarise)
+        assert len(asked) - before <= 4
+
+
+@pytest.mark.parametrize("note", [Map("Ship it."), "Ship it."])
+def test_one_note_needs_no_list(chat, note):
+    messages = chat.user("Go.").works(2)
+    assert fit(messages, "pin", 500, notes=note) == fit(messages, "pin", 500, notes=[note])
+
+
 THINKS = {"type": "thinking", "thinking": "Hmm.", "signature": "c2ln" * 500}
 
 
@@ -138,7 +171,7 @@ def test_an_interrupted_call_gets_a_result_in_its_own_format(in_format, events, 
     ]
 
 
-@pytest.mark.parametrize(("policy", "slack"), [("pin", 0.25), ("ledger", None), ("pin", 0)])
+@pytest.mark.parametrize(("policy", "slack"), [("pin", None), ("ledger", None), ("pin", 0)])
 def test_with_slack_prompts_keep_their_start(chat, policy, slack):
     messages = chat.user("Go.")
     for n in range(120):
@@ -164,13 +197,14 @@ def test_notes_that_outgrow_the_budget_are_shortened_with_a_warning(chat):
     assert notes.startswith("Ship it.") and notes.endswith("Be kind. [...]\nNo rm.")
 
 
-def test_the_advice_for_a_huge_first_message_works(chat):
-    messages = chat.user(f"Fix this: {'trace ' * 2000} and be quick.").works(3)
-    with pytest.raises(KitError, match="first request takes .* 'ledger' and 'clamp'"):
+def test_the_advice_says_which_part_is_too_large(chat):
+    with pytest.raises(KitError, match=r"objective, .* take \d{4}, and are never cut"):
+        fit(chat.user(f"Fix this: {'trace ' * 2000} and be quick.").works(3), "ledger", 300)
+    messages = chat.user("Fix this.").calls("log", "trace " * 2000)
+    with pytest.raises(KitError, match="newest turn takes .* 'ledger' and 'clamp'"):
         fit(messages, "pin", 300)
     for policy in ("ledger", "clamp"):
-        first, *_, last = fit(messages, policy, 300)
-        assert first["content"].endswith("be quick.") and last == messages[-1]
+        assert fit(messages, policy, 300)[-1]["content"].startswith("trace")
 
 
 def test_a_long_summary_is_cut_with_a_warning(chat):
@@ -190,10 +224,9 @@ def test_an_old_turn_however_large_never_blocks_a_later_one(chat, policy, slack)
 def test_clamp_keeps_both_ends_of_a_result_and_a_messages_picture(chat):
     result = fit(chat.user("Go.").calls("test", f"RUN {'ok ' * 999}FAILED"), "clamp", 200)[-1]
     assert result["content"].startswith("RUN") and result["content"].endswith("FAILED")
-    messages = (
-        chat.user("Go.").says("Send it.").user([{"type": "text", "text": "a " * 999}, PICTURE])
-    )
-    text, picture = fit(messages, "clamp", 1700)[-1]["content"]
+    messages = chat.user("Go.").calls("shoot", "")
+    messages[-1]["content"] = [{"type": "text", "text": "a " * 999}, PICTURE]
+    text, picture = fit(messages, "clamp", 1800)[-1]["content"]
     assert picture == PICTURE and "[...]" in text["text"]
 
 
@@ -230,8 +263,12 @@ def test_reasoning_is_counted_under_any_name(chat, reasoning):
         lambda luck: base64.b64encode(luck.randbytes(60)).decode(),
         lambda luck: ",".join(f"{99 * luck.random():.2f}" for _ in range(5)),
         lambda luck: json.dumps({"id": luck.randrange(9999), "ok": True}),
+        lambda luck: "".join(luck.choices(string.ascii_lowercase, k=10)),
+        lambda luck: "".join(luck.choices(string.ascii_uppercase, k=6)),
+        lambda luck: f"worker-{''.join(luck.choices('bcdfghjklmnpqrstvwxz2456789', k=10))}",
+        lambda luck: base64.b32encode(luck.randbytes(20)).decode().lower(),
     ],
-    ids=["hashes", "base64", "numbers", "json"],
+    ids=["hashes", "base64", "numbers", "json", "letters", "capitals", "hosts", "base32"],
 )
 def test_dense_text_is_not_undercounted_by_a_tenth_even_where_digits_are_split(piece):
     luck = random.Random(0)

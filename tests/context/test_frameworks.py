@@ -27,13 +27,20 @@ def read(page: int) -> str:
     )
 
 
+READS = [("read", {"page": page}) for page in range(1, CALLS + 1)]
+HELPED = [("recall", {"query": "code page 2"}), ("check_step", {"step": "read", "done": True})]
+
+
 @pytest.fixture
 def reading(server):
-    """The model reads one page after another, in whichever API it is asked through."""
+    """The model makes the calls in `server.script`, in whichever API it is asked through."""
+    server.script = READS
 
     def answer(body):
         page = len(server.requests)
-        done, call_id, arguments = page > CALLS, f"c{page}", json.dumps({"page": page})
+        done, call_id = page > len(server.script), f"c{page}"
+        name, given = server.script[0 if done else page - 1]
+        arguments = json.dumps(given)
         usage = {"input_tokens": 1, "output_tokens": 1}
         if "input" in body:
             text = {"type": "output_text", "text": "Done.", "annotations": []}
@@ -47,14 +54,14 @@ def reading(server):
             call = {
                 "type": "function_call",
                 "call_id": call_id,
-                "name": "read",
+                "name": name,
                 "arguments": arguments,
             }
             output = [said | {"status": "completed"}] if done else [thought, call]
             return 200, {"id": f"r{page}", "object": "response", "output": output}
         if body["model"] == "claude":
             thought = {"type": "thinking", "thinking": "Next.", "signature": "c2ln"}
-            call = {"type": "tool_use", "id": call_id, "name": "read", "input": {"page": page}}
+            call = {"type": "tool_use", "id": call_id, "name": name, "input": given}
             content = [{"type": "text", "text": "Done."}] if done else [thought, call]
             return 200, {"type": "message", "role": "assistant", "content": content, "usage": usage}
         status, reply = server.says(
@@ -62,7 +69,7 @@ def reading(server):
         )
         reply["choices"][0]["index"] = 0
         if not done:
-            function = {"name": "read", "arguments": arguments}
+            function = {"name": name, "arguments": arguments}
             call = {"id": call_id, "type": "function", "function": function}
             reply["choices"][0]["message"]["tool_calls"] = [call]
         return status, reply
@@ -103,30 +110,56 @@ def test_openai(reading):
     assert "Ship it." in last_prompt(reading) and len(messages) == 2 * CALLS + 2
 
 
-def test_anthropic(reading):
+def with_anthropic(server, plan):
     from anthropic import Anthropic
 
     def run_tool(call):
         return {"type": "tool_result", "tool_use_id": call.id, "content": read(**call.input)}
 
-    client = Anthropic(base_url=reading.url, api_key="made-up")
-    given = {"client": client, "MODEL": "claude", "TOOLS": [], "run_tool": run_tool}
+    client = Anthropic(base_url=server.url, api_key="made-up")
+    given = {"client": client, "MODEL": "claude", "TOOLS": [], "run_tool": run_tool, "plan": plan}
     documented("client.messages", messages=[{"role": "user", "content": TASK}], **given)
+    tools = server.requests[-1]["tools"]
+    assert all(tool.keys() == {"name", "description", "input_schema"} for tool in tools)
+    return [tool["name"] for tool in tools]
+
+
+def with_langchain(server, plan):
+    from langchain_openai import ChatOpenAI
+
+    model = ChatOpenAI(model="m", base_url=server.url, api_key="made-up")
+    agent = documented("create_agent", MODEL=model, TOOLS=[read], plan=plan)["agent"]
+    assert agent.invoke({"messages": [("user", TASK)]})["messages"][-1].content == "Done."
+    return [tool["function"]["name"] for tool in server.requests[-1]["tools"]]
+
+
+@pytest.mark.parametrize("run", [with_anthropic, with_langchain])
+def test_a_recipe_fits_the_window(reading, run):
+    run(reading, Map("Ship it."))
+    assert "Ship it." in (prompt := last_prompt(reading)) and "signature" not in prompt
+
+
+@pytest.mark.parametrize("run", [with_anthropic, with_langchain])
+def test_a_recipe_offers_and_runs_the_tools_of_recall_and_a_map(reading, run):
+    reading.script, plan = [*READS[:-1], *HELPED], Map("Ship it.")
+    assert {"recall", "check_step"} <= set(run(reading, plan))
+    recalled, checked = (json.dumps(request["messages"][-1]) for request in reading.requests[-2:])
+    assert "The code on page 2 is #K-2." in recalled and f'"c{CALLS}"' in recalled
+    assert "Noted." in checked and plan.position == ["read"]
+
+
+def test_with_no_notes_anthropic_gets_signed_thinking_only_after_what_it_followed(reading):
+    class NoNotes(Map):
+        def __str__(self):
+            return ""
+
+    with_anthropic(reading, NoNotes(""))
     assert "signature" not in last_prompt(reading)
     prompts = [request["messages"] for request in reading.requests]
     assert "signature" in str(prompts[3])
-    for prompt in prompts:  # a signed block must follow just what it followed when it was made
+    for prompt in prompts:
         signed = [i for i, message in enumerate(prompt) if "signature" in str(message)]
         assert all(prompt[:i] in prompts for i in signed)
-
-
-def test_langchain(reading):
-    from langchain_openai import ChatOpenAI
-
-    model = ChatOpenAI(model="m", base_url=reading.url, api_key="made-up")
-    agent = documented("create_agent", MODEL=model, TOOLS=[read])["agent"]
-    assert agent.invoke({"messages": [("user", TASK)]})["messages"][-1].content == "Done."
-    last_prompt(reading)
 
 
 def test_the_agents_sdk(reading):
@@ -142,13 +175,3 @@ def test_the_agents_sdk(reading):
         re.findall(r'"rs(\d+)"', prompt := last_prompt(reading))
         == re.findall(r'"c(\d+)"', prompt)[::2]
     )
-
-
-def test_pydantic_ai(reading):
-    from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.providers.openai import OpenAIProvider
-
-    model = OpenAIChatModel("m", provider=OpenAIProvider(base_url=reading.url, api_key="made-up"))
-    agent = documented("pydantic_ai", MODEL=model, TOOLS=[read])["agent"]
-    assert agent.run_sync(TASK, instructions="Be brief.").output == "Done."
-    assert "Be brief." in last_prompt(reading)

@@ -6,6 +6,7 @@ import pytest
 
 from doomrot_kit import Map, fit
 from doomrot_kit.context import Window, ledger
+from doomrot_kit.context.entries import REQUEST_CAME_HERE
 from doomrot_kit.context.estimate import estimate
 from doomrot_kit.context.lines import LEDGER
 
@@ -29,6 +30,8 @@ def busy(messages, turns=40):
         ('{"price": 1250.50, "big": 1e400}', "{price: 1250.50, big: 1e400}"),
         ({"address1": "763 Main St, Flat 2"}, '{address1: "763 Main St, Flat 2"}'),
         ({"path": "C:\\δοκιμή\\α β.txt"}, "{path: C:\\δοκιμή\\α β.txt}"),
+        ({"a": "false", "b": False, "c": "null"}, '{a: "false", b: false, c: "null"}'),
+        ({"a": ["419", 419, "-1.5e3", "007"]}, '{a: ["419", 419, "-1.5e3", "007"]}'),
         ("It is at /srv/文件/报告.xlsx now.", "It is at /srv/文件/报告.xlsx now."),
         ("Sorry, the bank said no.", "Sorry, the bank said no."),
         ("", "[no output]"),
@@ -62,7 +65,7 @@ def test_a_record_that_the_user_asks_about_comes_back_whole_with_its_parent(chat
     assert "9005" not in str(fit(messages.user("How is the weather?"), "ledger", 500))
     note = note_in(fit(messages.user("Return the teal scarf."), "ledger", 500))
     assert "{order: #W1, items: [...]}" in note
-    assert "items: {item_id: 9005, name: scarf, options: {colour: teal, size: M}}" in note
+    assert 'items: {item_id: "9005", name: scarf, options: {colour: teal, size: M}}' in note
 
 
 @pytest.mark.parametrize("budget", range(250, 900, 50))
@@ -90,7 +93,7 @@ def test_a_wrapper_does_not_hide_how_a_call_ended(chat):
 def test_the_users_and_the_developers_messages_stay_theirs(chat):
     messages = chat.user("Go.").says("How?").user("Gently.\nTouch nothing red.").works(1)
     messages.append(rule := {"role": "developer", "content": "The database is read-only."})
-    sent = fit(busy(messages), "ledger", 500)
+    sent = fit(busy(messages.says("Is that all?").user("Yes.")), "ledger", 500)
     assert rule in sent and "\nuser (2 lines): Gently.\nTouch nothing red.\n" in note_in(sent)
     assert "read-only" not in note_in(sent) and "Not shown: " in note_in(sent)
 
@@ -101,7 +104,9 @@ def test_the_note_keeps_the_order_of_events_and_needs_no_gap(chat):
     messages = messages.calls("pay", "Paid.", card=2).says("Done.").user("Thanks.")
     messages.append({"role": "developer", "content": "Be brief."})
     sent = fit(busy(messages), "ledger", 700)
-    assert re.search("Declined.*Try again.*Paid.*Thanks", note_in(sent), re.S)
+    order = f"Declined.*Try again.*Paid.*{re.escape(REQUEST_CAME_HERE)}.*get_ticket"
+    assert re.search(order, note_in(sent), re.S)
+    assert [message["content"] for message in sent[3:6]] == ["Done.", "Thanks.", "Be brief."]
     assert "[...]" not in [message["content"] for message in sent]
 
 
@@ -111,7 +116,10 @@ def test_words_that_share_a_message_with_results_stay_the_users(chat):
     messages = (
         chat.user("Go.").says([call]).user([result, {"type": "text", "text": "Not on Friday."}])
     )
-    assert "\nuser: Not on Friday.\n" in note_in(fit(busy(messages), "ledger", 500))
+    sent = fit(busy(messages), "ledger", 500)
+    assert {"role": "user", "content": messages[-1]["content"][1:]} in sent
+    later = busy(messages.says("Fine.").user("Go on."))
+    assert "\nuser: Not on Friday.\n" in note_in(fit(later, "ledger", 500))
 
 
 @pytest.mark.parametrize("breaks", ["\n", "\r", "\u2028"])
@@ -167,6 +175,15 @@ def test_in_a_tool_loop_most_of_a_prompt_repeats_the_last_ones_start(chat, notes
         len(os.path.commonprefix(pair)) for pair in zip(prompts, prompts[1:], strict=False)
     )
     assert repeated / sum(map(len, prompts[1:])) > 0.8
+
+
+def test_a_copy_of_the_ledger_behaves_as_it_does(chat):
+    messages = chat.user("Go.")
+    for n in range(12):
+        messages = busy(messages.says("Next?").user(f"Look at TK-510{n}."), 2)
+        for end in (-4, -2, None):
+            copied = fit(messages[:end], lambda lines, window: ledger(lines, window), 600)
+            assert copied == fit(messages[:end], "ledger", 600)
 
 
 def test_it_works_on_plain_lines_too():

@@ -1,3 +1,4 @@
+import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doomrot_kit import KitError, Map
+from doomrot_kit import ClosedDoors, KitError, Map
 from doomrot_kit.context.files import MAX_BYTES
 
 FORMAT_1 = """{"format": 1, "goal": "Ship 4.2.",
@@ -192,6 +193,34 @@ def test_saving_makes_the_folder_and_a_bad_path_is_named(release, tmp_path):
             release.save(path)
     with pytest.raises(KitError, match="no file"):
         Map.load(tmp_path / "other.json")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o664])
+def test_saving_keeps_a_files_mode_and_a_link_to_it(release, tmp_path, mode):
+    Map("Old.").save(file := tmp_path / "map.json")
+    file.chmod(mode)
+    (link := tmp_path / "link.json").symlink_to(file)
+    release.save(link)
+    assert file.stat().st_mode & 0o777 == mode and link.is_symlink() and Map.load(file) == release
+
+
+@pytest.mark.parametrize("notes", [Map("Go."), ClosedDoors()])
+def test_load_on_an_instance_is_refused_since_it_would_not_fill_it(notes, tmp_path):
+    notes.save(file := tmp_path / "notes.json")
+    with pytest.raises(KitError, match=f"{type(notes).__name__}.load"):
+        notes.load(file)
+
+
+@pytest.mark.parametrize("slip", ["pubish", "publiish", "publosh", "pulbish"])
+def test_a_slip_is_judged_by_the_steps_as_they_are_now(release, slip):
+    release.steps["publish"] = release.steps.pop("deploy")
+    with pytest.raises(KitError, match="Use 'publish'"):
+        release.check(slip, True)
+    del release.steps["publish"]
+    release.check(slip, True)
+    release.check("deplay", True)
+    assert release.position == ["build", slip, "deplay"]
 
 
 def test_two_writers_always_leave_one_whole_map(tmp_path):

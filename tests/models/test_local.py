@@ -120,6 +120,8 @@ def test_replies_are_kept_between_runs_and_known_by_the_models_files(
     first = LocalModel(SMALL)
     first.cache = model.cache
     reply = first.ask(STORY)
+    (file,) = tmp_path.glob("doomrot-*.replies.jsonl")
+    assert STORY.user not in file.read_text()
 
     copy = shutil.copytree(first.folder, tmp_path / "under another name")
     second = LocalModel(str(copy))
