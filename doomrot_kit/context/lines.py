@@ -1,5 +1,7 @@
 """Messages as the lines that a policy picks among. A call shares a line with its results."""
 
+import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +11,11 @@ from operator import attrgetter, ne
 from .errors import KitError
 from .estimate import estimate
 from .formats import (
+    AUTHORS,
     GAP,
     INSTRUCTORS,
+    SERVER_CALLS,
+    SERVER_RESULTS,
     Message,
     Part,
     fields_of,
@@ -18,6 +23,7 @@ from .formats import (
     stand_in,
     text_message,
     with_texts,
+    without_result_blocks,
 )
 
 Count = Callable[[str], int]
@@ -35,6 +41,7 @@ NOTES = "[Notes to keep in mind. This is not a new message from the user.]"
 HEADINGS = (NOTICE, LEDGER, SUMMARY, NOTES)
 # The reply that goes before a note. Shown a bare gap there, a small model answers with one.
 ASKS_FOR_NOTE = "What has happened so far?"
+OPENS_AS_A_SPEAKER = re.compile(rf"({'|'.join(AUTHORS)})\b.*:", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,9 @@ class Meter:
 
     def __call__(self, parts: Sequence[Part]) -> int:
         pictures = sum([part.pictures for part in parts])
-        return PER_MESSAGE + self.count(encodable(text_of(parts))) + pictures * self.picture_tokens
+        name = next((f"{part.name} " for part in parts if part.kind == "text" and part.name), "")
+        text = encodable(name + text_of(parts))
+        return PER_MESSAGE + self.count(text) + pictures * self.picture_tokens
 
 
 METER = Meter()
@@ -74,7 +83,7 @@ class Line(str):
         line.searches = {}
         line.next_place = -1 if place is None else place + 1
         line.author = line.parts[0].author if read else "system"
-        if line.author == "user" and line.parts[0].text.startswith(HEADINGS):
+        if line.author == "user" and is_a_note(line.parts[0]):
             line.author = "note"
         line.ends_as_assistant = bool(read) and line.parts[-1].author == "assistant"
         return line
@@ -90,10 +99,15 @@ class Line(str):
     def messages(self) -> list[Message]:
         return [message for message, _ in self.read]
 
+    @cached_property
+    def has_the_user(self) -> bool:
+        """Whether it holds anything that the user sent. Anthropic may put that beside results."""
+        return self.author != "note" and any(part.author == "user" for part in self.parts)
+
     @property
     def instructions(self) -> list[Part]:
-        """What the user or a developer says. Anthropic may put that beside a tool's results."""
-        return [part for part in self.read[-1][1] if part.author in ("user", *INSTRUCTORS)]
+        """What the user or a developer says. A document that they attach is data."""
+        return [p for p in self.parts if p.kind == "text" and p.author in ("user", *INSTRUCTORS)]
 
     @cached_property
     def tokens(self) -> int:
@@ -108,6 +122,13 @@ class Line(str):
 
         return self.rewritten(lambda message: with_texts(message, hidden, keep_pictures=False))
 
+    def without_calls(self) -> "Line":
+        """Return the line, or if it has calls, only what the user sent beside their results."""
+        if not self.calls_made:
+            return self
+        users = [message for message, parts in self.read if "user" in [p.author for p in parts]]
+        return Line.of(list(map(without_result_blocks, users)), meter=self.meter)
+
     def calls(self) -> list[tuple[Part, Part]]:
         """Return each call with its result. Calls that share an id take their results in order."""
         results, pairs = [part for part in self.parts if part.kind == "result"], []
@@ -120,6 +141,18 @@ class Line(str):
     def rewritten(self, change: Callable[[Message], Message]) -> "Line":
         messages = list(map(change, self.messages))
         return self if messages == self.messages else Line.of(messages, self.place, self.meter)
+
+
+def is_a_note(part: Part) -> bool:
+    return part.kind == "text" and part.text.startswith(HEADINGS)
+
+
+def speaker_of(part: Part) -> str:
+    """Return who wrote a part: a role, with the message's `name` if it has one."""
+    if part.kind == "document":
+        return "document"
+    is_named = part.kind == "text" and part.name
+    return f"{part.author} {json.dumps(part.name, ensure_ascii=False)}" if is_named else part.author
 
 
 def text_of(parts: Sequence[Part]) -> str:
@@ -136,13 +169,21 @@ def indented(text: str) -> str:
     return "\n  ".join(text.splitlines())
 
 
+def headed(heading: str, text: str) -> str:
+    """Return a note. Any line of it that could pass for a speaker's is indented."""
+    lines = text.splitlines(keepends=True)
+    body = "".join(f"  {line}" if OPENS_AS_A_SPEAKER.match(line) else line for line in lines)
+    return f"{heading}\n{body}"
+
+
 def quoted(line: str) -> str:
     """Return a line as a summariser should read it, with the call that each result answers."""
     if not isinstance(line, Line):
         return line
     if line.author == "note":
         return f"note: {indented(text_of(line.parts))}"
-    said = [(p.author, p.text) for p in line.parts if p.text and p.kind not in ("call", "result")]
+    spoken = [part for part in line.parts if part.text and part.kind not in ("call", "result")]
+    said = [(speaker_of(part), part.text) for part in spoken]
     for call, result in line.calls():
         ended = "failed with" if result.failed else "returned"
         said += [("assistant", str(call)), ("tool", f"{call.name} {ended}: {result.text}")]
@@ -154,7 +195,27 @@ def written(text: str, meter: Meter = METER, like: Message = None) -> Line:
     return Line.of([text_message("user", encodable(text), like)], meter=meter)
 
 
-def turns_in(messages: Sequence[Message]) -> Iterator[list[Read]]:
+def turns_in(messages: Sequence[Message]) -> list[list[Read]]:
+    """Return the groups of messages that stay or go together."""
+    groups = list(with_their_results(messages))
+    others = [[p for _, parts in group for p in parts if p.kind == "other"] for group in groups]
+    answered = {part.call_id for parts in others for part in parts if part.name in SERVER_RESULTS}
+    turns: list[list[Read]] = []
+    running: set[str | None] = set()  # the calls of a provider's own tools. They hold a turn open
+    for group, parts in zip(groups, others, strict=True):
+        if running and group[0][1][0].author != "assistant":
+            running &= answered  # any other was interrupted
+        if running:
+            turns[-1] += group
+        else:
+            turns.append(group)
+        if parts:
+            running |= {part.call_id for part in parts if part.name in SERVER_CALLS}
+            running -= {part.call_id for part in parts if part.name in SERVER_RESULTS}
+    return turns
+
+
+def with_their_results(messages: Sequence[Message]) -> Iterator[list[Read]]:
     """Yield each message alone, but a reply's calls and reasoning together with their results."""
     turn: list[Read] = []
     waiting: list[str | None] = []  # the ids of calls with no result yet
@@ -165,6 +226,11 @@ def turns_in(messages: Sequence[Message]) -> Iterator[list[Read]]:
                 yield with_stand_ins(turn, waiting) if waiting else turn
                 turn, waiting = [], []
             for part in parts:
+                if part.unknown:
+                    raise KitError(
+                        f"Message {number}, counting from 1, holds {part.unknown!r:.60}, which the "
+                        "kit does not understand, so convert it or leave it out."
+                    )
                 if part.kind == "call":
                     waiting.append(part.call_id)
                 elif part.kind == "result" and part.call_id in waiting:
@@ -228,11 +294,11 @@ def filler_for(line: Line) -> str:
     return ASKS_FOR_NOTE if line.author == "note" else GAP
 
 
-def as_messages(lines: Sequence[Line]) -> list[Message]:
+def as_messages(lines: Sequence[Line], reasoning: str = "") -> list[Message]:
     messages, fill_before = [], set(gaps(lines))
     for i, line in enumerate(lines):
         if i in fill_before:
             role = "user" if line.author == "assistant" else "assistant"
-            messages.append(text_message(role, filler_for(line), like=line.messages[0]))
+            messages.append(text_message(role, filler_for(line), line.messages[0], reasoning))
         messages += line.messages
     return messages
