@@ -10,7 +10,6 @@ from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.formats import LANGCHAIN_ROLES, Message, Part, fields_of, parts_of
 
 ITEM = re.compile(r"reasoning|\w+_call(_output)?")  # of the Responses API
-PROVIDERS_TOOL = re.compile(r"\w+_(call|tool_use|tool_result)|mcp_\w+")  # it runs these itself
 PICTURE = {"type": "image_url", "image_url": {"url": ""}}
 UNREAD = {  # by the fields that give each away
     "the Gemini API's format": {"role", "parts"},
@@ -68,11 +67,11 @@ def add_to(log: Log, entry: Message, number: int, in_pieces: bool = False) -> No
         raise KitError(f"Message {number}, counting from 1, is malformed: {error}.") from None
     said = Log()
     for place, part in enumerate(parts):
-        if part.kind == "other" and PROVIDERS_TOOL.fullmatch(part.name):
+        if part.unknown:
+            log.unread[part.unknown] += 1
+        elif part.kind == "other" and part.author == "assistant":  # a provider's own tool
             said.add_piece(calling(call_id := f"built_in_{number}_{place}", part.name, "{}"))
             part = part._replace(kind="result", author="tool", call_id=call_id)
-        elif part.kind == "other":
-            log.unread[part.name] += 1
         said.add_piece(as_chat(part, fields_of(entry)))
     for message in said:
         if in_pieces and message["role"] == "assistant":
@@ -90,10 +89,14 @@ def as_chat(part: Part, entry: Any) -> Message:
     message = {"role": part.author, "content": content_of(part)}
     if part.kind == "result":
         message["tool_call_id"] = part.call_id or entry.get("name")
+    elif part.kind == "text" and part.name:
+        message["name"] = part.name
     return message | ({"status": "error"} if part.failed else {})
 
 
 def content_of(part: Part) -> Any:
+    if part.kind == "document":  # as text, it would pass for the user's words
+        return [{"type": "document", "source": {"type": "text", "data": part.text}}]
     if not part.pictures:
         return part.text
     text = [{"type": "text", "text": part.text}] if part.kind == "result" else []

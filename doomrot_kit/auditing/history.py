@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from doomrot_kit.context.formats import Message
+from doomrot_kit.context.formats import INSTRUCTORS, Message
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,28 @@ class Log(list[Message]):
     def __init__(self, messages: Iterable[Message] = ()) -> None:
         super().__init__(messages)
         self.name = ""
+        self.is_transcript = False  # a coding agent's own, in which "system" stands for its harness
         self.tools: list[Any] = []
         self.notes: list[str] = []
         self.compactions: list[Compaction] = []
         self.unread: Counter[str] = Counter()  # each kind of thing that was not understood
+
+    def as_sent(self) -> list[Message]:
+        """Return the messages with a harness's notices as it sends them: in the user's role.
+
+        As system messages they would be rules, which `fit` never drops.
+        """
+        if not self.is_transcript:
+            return self
+        sent: list[Message] = []
+        has_begun = False
+        for message in self:
+            has_begun |= message["role"] not in INSTRUCTORS
+            if has_begun and message["role"] == "system":
+                tagged = [*as_list("<notice>"), *as_list(message["content"]), *as_list("</notice>")]
+                message = {"role": "user", "content": tagged}
+            sent.append(message)
+        return sent
 
     def put_in_order(self) -> None:
         """Move each result behind its call, and note any that lacks the other."""

@@ -13,6 +13,7 @@ INSIDE_A_RUN = re.compile(f"(?<={LETTER}){LETTER}")
 NAME = re.compile(rf"{LETTER}+(?:(?:[-_.]|(?<=\d),(?=\d{{3}}\b)){LETTER}+)*")
 LONGEST_NAME = 100
 ESCAPES = re.compile(r'(?:\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))+')
+COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")  # a terminal's codes, which end in a letter
 
 
 def names_with(text: str, value: str) -> Iterator[str]:
@@ -39,13 +40,13 @@ def holds(text: str, value: str, given_as: str) -> bool:
 
 
 def readable(text: str) -> str:
-    """Return the text with JSON's escapes undone, and also as it is, since it may not be JSON."""
+    """Return the text without JSON's escapes or colours, and as it is, since it may not be JSON."""
 
     def unescaped(text: str) -> str:
         return ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
 
     once = unescaped(text)  # a field of JSON often holds more JSON
-    return "\0".join(dict.fromkeys([unescaped(once), once, text]))
+    return "\0".join(dict.fromkeys([COLOURS.sub("", unescaped(once)), once, text]))
 
 
 def runs_in(text: str) -> set[str]:

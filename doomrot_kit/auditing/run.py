@@ -1,5 +1,6 @@
 """One conversation, and all that its window had to hold: values, facts and the user's messages."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -12,13 +13,15 @@ from doomrot_kit.auditing.facts import Fact, plain
 from doomrot_kit.auditing.history import Log
 from doomrot_kit.auditing.matching import Index, holds, names_with, readable
 from doomrot_kit.auditing.uses import Use, turn_ends, uses_in
-from doomrot_kit.context.conversation import PREAMBLE, Conversation
+from doomrot_kit.context.conversation import Conversation
+from doomrot_kit.context.entries import USER_SAID
 from doomrot_kit.context.fitting import tokens_of
 from doomrot_kit.context.formats import Part, as_json_text, parts_of
-from doomrot_kit.context.lines import Line, Meter, indented, text_of
+from doomrot_kit.context.lines import Line, Meter, headed, indented, text_of
+from doomrot_kit.context.pinning import PREAMBLE
 
 Thing = str | Fact | tuple[str, str]  # a message of the user's, a fact, or what a use seeks
-BEFORE_A_MESSAGE = ("\n", "\nuser: ", " lines): ")  # in a pin, and in a ledger
+SPEAKER = re.compile(f"^{USER_SAID.pattern}", re.MULTILINE)  # before a message in a ledger
 
 
 class Run:
@@ -26,10 +29,12 @@ class Run:
         self, log: Log, facts: Sequence[Fact], meter: Meter, objective: str | None, reserve: int
     ) -> None:
         self.log, self.facts, self.reserve = log, facts, reserve
-        self.chat = chat = Conversation(log, meter, objective)
+        # The two have the same lines. One says who wrote each, and the other is what gets cut.
+        chat, sent = Conversation(log, meter, objective), log.as_sent()
+        self.chat = chat if sent is log else Conversation(sent, meter, objective)
         self.tool_tokens = tokens_of(log.tools, meter.count)
-        self.overhead = chat.count([]) + self.tool_tokens + reserve
-        self.tokens = chat.count(chat.lines) + self.tool_tokens + reserve
+        self.overhead = self.chat.count([]) + self.tool_tokens + reserve
+        self.tokens = self.chat.count(self.chat.lines) + self.tool_tokens + reserve
         self.ends = turn_ends(chat)
         lines = [chat.system, *chat.lines]
         counts = list(accumulate(len(line.read) for line in lines))
@@ -49,7 +54,7 @@ class Run:
         self.due: dict[Thing, int] = {}  # the turn from which a message or a fact must be in view
         for place, line in enumerate(lines):
             turn = bisect_left(self.ends, place) + 1
-            if line.author == "user" and is_from_a_person(text := text_of(line.parts), place, chat):
+            if line.author == "user" and is_from_a_person(text := words_in(line), place, chat):
                 self.said.append((turn, text))
                 self.due.setdefault(text, turn)
             for fact in self._facts_in(line):
@@ -77,12 +82,12 @@ class Run:
         for value in self._values.perhaps_in(searched := readable(text)):
             found |= {(value, n) for n in self.given_as[value] if holds(searched, value, n)}
         if line.author == "user":
-            found.add(text)
+            found.add(words_in(line))
         elif line.author in ("note", "system"):
             # A reply such as "No" is inside many other texts, so here it must be whole lines.
-            note = f"{text}\n"
+            note = SPEAKER.sub("", f"{text}\n")
             for said in self._messages.perhaps_in(note):
-                if any(f"{before}{said}\n" in note for before in BEFORE_A_MESSAGE):
+                if f"\n{said}\n" in note or headed("", f"{said}\n") in note:  # as a pin is written
                     found.add(said)
         return found
 
@@ -97,13 +102,14 @@ class Run:
         whole messages, with all that the user said afterwards.
         """
         givers = {fact: part for fact, part in self.givers.items() if fact in left}
-        needed = {*left, *(part.text for part in givers.values() if part.author == "user")}
+        users = [part for part in givers.values() if (part.author, part.kind) == ("user", "text")]
         texts = [text for _, text in self.said]
-        texts = texts[next((i for i, text in enumerate(texts) if text in needed), len(texts)) :]
+        needed = (i for i, t in enumerate(texts) if t in left or any(p.text in t for p in users))
+        texts = texts[next(needed, len(texts)) :]
         data = [
             indented(f"Seen earlier, as data from the {part.author}: {fact.sentence_in(str(part))}")
             for fact, part in givers.items()
-            if part.author != "user"
+            if part not in users
         ]
         return [
             *dict.fromkeys(data),
@@ -123,6 +129,11 @@ class Run:
                 if holds(before, *use.sought) and not holds(kept, *use.sought):
                     again = any(holds(text, *use.sought) for text in texts[at : use.message - 1])
                     yield {"value": value, "after": at, "message": use.message, "seen_again": again}
+
+
+def words_in(line: Line) -> str:
+    """Return what the user says in a line, without any document that they attach."""
+    return text_of(line.instructions)
 
 
 def first_name_with(texts: Sequence[str], value: str) -> str:

@@ -11,7 +11,7 @@ from functools import partial
 
 from doomrot_kit.auditing.prompts import KEEP_ALL_THAT_FITS, Method, Prompts
 from doomrot_kit.auditing.run import Run
-from doomrot_kit.context.fitting import slack_for
+from doomrot_kit.context.fitting import SLACK
 from doomrot_kit.context.policies import evict, pin
 from doomrot_kit.context.window import Lines, Window, share_of
 
@@ -36,15 +36,15 @@ def safe_budget(runs: Sequence[Run], method: Method) -> int | None:
 
 
 def cuts_nothing(run: Run, method: Method, budget: int) -> bool:
-    return Prompts(run, method, budget).fitter.window.fits(run.chat.lines)
+    return Prompts(run, method, budget).fitter.window.count(run.chat.lines) <= budget
 
 
 def least_that_any_cut_allows(run: Run, method: Method, budgets: range) -> int:
     """Return the first budget that is safe even if every turn is cut, or else the last."""
 
     def just_cut(transcript: Lines, window: Window) -> list[str]:
-        share = 1 - slack_for(method.function, method.slack)
-        return method.function(transcript, share_of(window, share))
+        slack = SLACK if method.slack is None else method.slack
+        return method.function(transcript, share_of(window, 1 - slack))
 
     worst = replace(method, function=just_cut, slack=0)
 

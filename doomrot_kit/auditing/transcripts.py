@@ -48,6 +48,7 @@ def writer_of(data: Any) -> str | None:
 def from_transcript(data: Any, writer: str) -> Log:
     """Return the whole history. A reader yields messages, and marks where compactions were."""
     log = Log()
+    log.is_transcript = True
     try:
         if writer in READERS:
             said = READERS[writer]([entry for entry in data if isinstance(entry, dict)], log)

@@ -53,6 +53,7 @@ def test_a_value_is_not_found_inside_another(chat, value, other):
         ("7305", "7305", json.dumps({"body": json.dumps({"orders": "12\n7305"})})),
         ("7305", "ORD-7305", "ORD-7305 is late"),
         ("7305", "order_7305", "7305 is late"),
+        ("src/a1.py", "\x1b[01;35m\x1b[Ksrc/a1.py\x1b[m", json.dumps("\x1b[32msrc/a1.py")),
         ("250", "250.0", "250.0 is due"),
         ("北京市", "北京市", json.dumps("去北京市吧")),
         (r"C:\new\tax", r"C:\new\tax", json.dumps(r"C:\new\tax")),

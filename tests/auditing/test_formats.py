@@ -472,3 +472,23 @@ def test_what_comes_with_the_first_request_is_not_always_in_view(chat, asked):
     messages = chat.user(asked).says(PROSE[:600]).user("And?").says(PROSE[:600]).user("So?")
     entries = list(map(claude, messages.calls("use", None, it="A-7305")))
     assert list(audit(entries, 200, policies="evict").uses.in_window) == [False]
+
+
+@pytest.mark.parametrize("policy", ["pin", "ledger"])
+def test_a_harnesss_notices_can_leave_the_window_and_are_never_the_request(policy):
+    entries = [claude(USER)]
+    for n in range(12):
+        notice = {"role": "user", "content": f"Job J-{n}00 ended. {PROSE[:200]}"}
+        entries += [claude({"role": "assistant", "content": "Noted."}), claude(notice, isMeta=True)]
+    use = {"type": "tool_use", "id": "c", "name": "f", "input": {"job": ["J-000", "J-1100"]}}
+    entries += [claude({"role": "assistant", "content": [use]})]
+    found = audit(entries, 300, policies=policy).to_json()
+    assert not found["overflows"] and [row["status"] for row in found["losses"]] == ["kept"]
+    assert [row["source"] for row in found["uses"]] == ["system"] * 2
+    assert [row["in_window"] for row in found["uses"]] == [False, True]
+
+
+def test_an_unknown_block_is_counted_even_inside_a_result():
+    assert read_log(after_the_call({"type": "hologram", "of": "a café"}))[0].unread == {
+        "hologram": 1
+    }
