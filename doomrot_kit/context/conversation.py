@@ -1,5 +1,6 @@
-"""A list of messages as a transcript that any policy can work on, and back again."""
+"""A list of messages as a transcript that any policy can work on, and what must stay of it."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise, takewhile
@@ -21,8 +22,9 @@ from .lines import (
     turns_in,
     written,
 )
-from .pinning import PREAMBLE
-from .window import Lines
+from .window import Lines, Pinned
+
+PREAMBLE = re.compile(r"\s*<[\w-]+[^>]*>.*</[\w-]+>\s*", re.DOTALL)  # a harness's, all in tags
 
 
 class Conversation:
@@ -106,3 +108,47 @@ def without_our_own(lines: list[Line]) -> list[Line]:
         if line != f"{role}: {filler_for(following)}":
             kept.append(line)
     return [line for line in [*kept, *lines[-1:]] if not line.startswith(f"user: {NOTES}")]
+
+
+# What must stay, under every policy that keeps the objective
+
+
+def must_stay(transcript: Lines) -> Pinned:
+    """Return the objective, the current request, and each system or developer message, in order."""
+    rules = {}  # by their text, so that one which is repeated stays once
+    for place, line in enumerate(transcript):
+        if isinstance(line, Line) and line.author in INSTRUCTORS:
+            rules[line] = place
+    pinned = dict(enumerate(transcript[:1]))
+    for place in sorted({*rules.values(), *current_request(transcript)} - {0}):
+        line = transcript[place]
+        pinned[place] = line.without_calls() if isinstance(line, Line) else line
+    return pinned
+
+
+def current_request(transcript: Lines) -> list[int]:
+    """Return the place of the user's newest message, if that is later than the objective.
+
+    A harness also sends screenshots, files and tagged reminders in the user's role. If the newest
+    is one of those, the place of the user's newest words comes before it.
+    """
+    places: list[int] = []
+    for place in range(len(transcript) - 1, 0, -1):
+        line = transcript[place]
+        if isinstance(line, Line) and line.has_the_user:
+            if is_before(line, transcript[0]):
+                break
+            if has_own_words(line):
+                return [place, *places]
+            places = places or [place]
+    return places
+
+
+def is_before(line: Line, objective: str) -> bool:
+    """Say whether it was said before the objective, which a transcript puts first all the same."""
+    return isinstance(objective, Line) and line.place in range(objective.place or 0)
+
+
+def has_own_words(line: Line) -> bool:
+    words = text_of([part for part in line.instructions if not part.pictures])
+    return words not in ("", GAP) and not PREAMBLE.fullmatch(words)

@@ -8,12 +8,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
 
-from .conversation import Conversation
+from .conversation import Conversation, must_stay
 from .errors import BudgetError, KitError, OverBudget, require_choice, require_whole
 from .estimate import estimate
 from .formats import Message, as_json_text
 from .lines import NOTES, PICTURE_TOKENS, SUMMARY, Count, Line, Meter, headed, quoted
-from .pinning import must_stay
 from .policies import POLICIES, Policy, full, run_policy
 from .shortening import notes_within
 from .window import Lines, Window, all_fit, no_summariser, share_of
@@ -173,11 +172,10 @@ class InSteps:
         self.at_cut: dict[int, list[str]] = {}  # for an audit, whose turns share their cuts
 
     def __call__(self, lines: list[Line]) -> list[str]:
-        # That new message, like a large result, is better served by the whole window.
-        is_large = lines[-1].tokens > self.spare or (
-            self.at_the_user and lines[-1].author == "user"
-        )
-        if not (is_large or all_fit(lines, self.window)):
+        is_large = lines[-1].tokens > self.spare
+        is_a_question = self.at_the_user and lines[-1].author == "user"
+        # Either is better served by the whole window.
+        if not (is_large or is_a_question or all_fit(lines, self.window)):
             cut = last_cut(lines, self.spare, self.at_the_user)
             with suppress(BudgetError):
                 if cut not in self.at_cut:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from heapq import nlargest, nsmallest
 
+from .conversation import current_request, must_stay
 from .entries import (
     FAILED,
     REQUEST_CAME_HERE,
@@ -17,11 +18,10 @@ from .entries import (
     sources_in,
 )
 from .lines import PER_MESSAGE, Line
-from .pinning import Pinned, current_request, must_stay, pinned_before
 from .records import Piece
 from .relevance import Topic, scores, words_in
 from .shortening import cut_to_fit, present_cut_to_fit
-from .window import Lines, Window, largest_count_that_fits, share_of
+from .window import Lines, Pinned, Window, largest_count_that_fits, pinned_before, share_of
 
 # Each is a share of the room that those before it have left. Old calls get the rest.
 RECENT, NEWEST = 1 / 5, 3 / 4  # for the newest turns, and at most for the very newest

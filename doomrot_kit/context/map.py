@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import blake2b
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -14,7 +16,6 @@ from .errors import KitError, require_choice
 from .estimate import estimate
 from .files import Loader, save_json
 from .formats import Message
-from .spelling import Spellings
 from .tools import key, reply_to, schemas
 from .window import first_true
 
@@ -32,6 +33,40 @@ Status = Annotated[
 class Step:
     status: Status = "open"
     note: str = ""
+
+
+class Spellings:
+    """An index of the steps' names, so that finding a slip does not compare every pair."""
+
+    def __init__(self) -> None:
+        self.order: dict[str, int] = {}
+        self.by_form: dict[bytes, list[str]] = {}
+
+    def near(self, name: str, names: dict[str, Any]) -> list[str]:
+        """Return the names, in order, that match it or have one letter added, changed or moved."""
+        self._follow(names)
+        found = {other for form in forms_of(name) for other in self.by_form.get(form, ())}
+        return sorted((other for other in found if other in names), key=self.order.__getitem__)
+
+    def _follow(self, names: dict[str, Any]) -> None:
+        # The steps are a public dict. It grows at its end, so any new ones are there.
+        new = list(takewhile(lambda name: name not in self.order, reversed(names)))[::-1]
+        if len(self.order) + len(new) != len(names):  # some were removed
+            self.order, self.by_form, new = {}, {}, list(names)
+        for name in new:
+            self.order[name] = len(self.order)
+            for form in forms_of(name):
+                self.by_form.setdefault(form, []).append(name)
+
+
+def forms_of(name: str) -> set[bytes]:
+    """Return a hash of the name whole, and without each letter in turn. Near names share one."""
+    text = key(name)
+    numbers = re.findall(r"\d+", text)  # another number makes another step
+    is_short = len(text) < 4  # then another letter makes another word
+    cuts = [len(text)] if is_short else range(len(text) + 1)
+    forms = (ascii((text[:cut] + text[cut + 1 :], numbers, is_short)) for cut in cuts)
+    return {blake2b(form.encode(), digest_size=8).digest() for form in forms}
 
 
 @with_config(ConfigDict(extra="forbid"))

@@ -8,10 +8,10 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 
+from .conversation import must_stay
 from .errors import KitError
 from .ledger import ledger_prompt
 from .lines import NOTICE
-from .pinning import must_stay, pinned_before, with_newest
 from .shortening import cut_to_fit, masked, present_cut_to_fit
 from .window import (
     Lines,
@@ -21,7 +21,9 @@ from .window import (
     largest_count_that_fits,
     newest_that_fit,
     oldest_count,
+    pinned_before,
     share_of,
+    with_newest,
 )
 
 Policy = Callable[[Lines, Window], list[str]]
@@ -107,10 +109,8 @@ def mask(transcript: Lines, window: Window) -> list[str]:
 def clamp(transcript: Lines, window: Window) -> list[str]:
     """Pin, but cut short a newest line that could never fit, and mark the cut."""
     *older, newest = transcript
-    if older:
-        newest = present_cut_to_fit(
-            newest, window, pinned_before(len(older), must_stay(transcript))
-        )
+    if staying := pinned_before(len(older), must_stay(transcript)):
+        newest = present_cut_to_fit(newest, window, staying)
     return pin([*older, newest], window)
 
 

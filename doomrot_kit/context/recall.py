@@ -75,11 +75,12 @@ def in_parts(entry: Entry) -> Entry:
     """Split any piece that is too long for a reply, and say so on each part."""
     pieces = []
     for piece in entry.pieces:
-        if estimate(piece.text) <= MOST_TOKENS * 2 / 3:
-            pieces.append(piece)
-        else:
+        pieces.append(piece)
+        if estimate(piece.text) > MOST_TOKENS * 2 / 3:
             parts = PART_OF_A_LINE.findall(piece.text)
-            pieces += [Piece(f"(part {n} of {len(parts)}) {p}") for n, p in enumerate(parts, 1)]
+            # The piece becomes its own first part, since others may need it.
+            piece.text, *rest = (f"(part {n} of {len(parts)}) {p}" for n, p in enumerate(parts, 1))
+            pieces += map(Piece, rest)
     entry.pieces = pieces
     return entry
 

@@ -8,6 +8,7 @@ from typing import Any
 from .errors import BudgetError, KitError
 
 Lines = Sequence[str]
+Pinned = dict[int, str]  # lines, by their places in the transcript
 
 
 def no_summariser(lines: Lines) -> str:
@@ -41,6 +42,21 @@ def newest_that_fit(lines: Lines, window: Window, after: Lines = ()) -> list[str
     """Return as many of the newest `lines` as fit behind `after`. The very newest must."""
     require_room([*after, *lines[-1:]], window)
     return list(lines[len(lines) - newest_count(lines, window, after) :])
+
+
+def pinned_before(place: int, pinned: Pinned) -> list[str]:
+    return [line for its_place, line in pinned.items() if its_place < place]
+
+
+def with_newest(pinned: Pinned, transcript: Lines, window: Window) -> list[str]:
+    """Return the pinned lines, and as many of the newest as fit. The very newest must."""
+
+    def last(count: int) -> list[str]:
+        start = len(transcript) - count
+        return [*pinned_before(start, pinned), *transcript[start:]]
+
+    require_room(last(1), window)
+    return last(largest_count_that_fits(len(transcript) - 1, lambda n: window.fits(last(n))))
 
 
 def newest_count(lines: Lines, window: Window, after: Lines = ()) -> int:

@@ -13,18 +13,18 @@ from doomrot_kit.context.estimate import estimate
 
 CALLS, BUDGET = 200, 100_000
 CACHED, UNCACHED = 0.30, 3.75  # dollars for a million tokens
-WORDS = "the parser reads each line and then hands its fields on to a small table of rules".split()
+SENTENCE = "the parser reads each line and then hands its fields on to a small table of rules"
 count = cache(estimate)  # each prompt has the last one's texts again
 
 
 def histories(user_every):
     """Yield the history before each call. A call adds about 1,075 tokens."""
-    luck = random.Random(0)
+    luck, words = random.Random(0), SENTENCE.split()
     messages = [{"role": "user", "content": "Read the repository, and tidy it."}]
     for n in range(1, CALLS + 1):
         function = {"name": "read_file", "arguments": json.dumps({"path": f"src/part_{n}.py"})}
         call = {"id": f"c{n}", "type": "function", "function": function}
-        text = "\n".join(" ".join(luck.choices(WORDS, k=20)) for _ in range(luck.randint(30, 47)))
+        text = "\n".join(" ".join(luck.choices(words, k=20)) for _ in range(luck.randint(30, 47)))
         messages.append({"role": "assistant", "content": None, "tool_calls": [call]})
         messages.append({"role": "tool", "tool_call_id": call["id"], "content": text})
         if user_every and n % user_every == 0:

@@ -12,7 +12,7 @@ from pathlib import Path
 from langchain.agents.middleware import ClearToolUsesEdit
 from langchain_core.messages import convert_to_messages, convert_to_openai_messages, trim_messages
 
-from doomrot_kit import fit
+from doomrot_kit import KitError, fit
 from doomrot_kit.context.estimate import estimate
 
 
@@ -35,6 +35,13 @@ def cleared_and_trimmed(messages, budget):
     messages = convert_to_messages(messages)
     ClearToolUsesEdit(trigger=budget).apply(messages, count_tokens=tokens)
     return trimmed(messages, budget)
+
+
+def ledger(messages, budget):
+    try:
+        return fit(messages, "ledger", budget)
+    except KitError:  # what must stay does not fit, so every use counts as lost
+        return []
 
 
 def records_in(data):
@@ -71,7 +78,7 @@ if __name__ == "__main__":
     runs = [run["traj"] for run in json.loads(Path(sys.argv[1]).read_bytes())]
     calls = [call for messages in runs for call in uses_in(messages) if call[1]]
     print(sum(len(used) for _, used, _ in calls), "uses. Lost, and kept with a whole record:")
-    for method in (trimmed, cleared_and_trimmed, lambda history, b: fit(history, "ledger", b)):
+    for method in (trimmed, cleared_and_trimmed, ledger):
         for room in (500, 1000, 2000):
             lost = whole = 0
             for history, used, records in calls:

@@ -118,9 +118,7 @@ def test_no_line_of_a_result_is_shown_without_how_it_ended(chat, wrapped, length
             shown = str(fitted(history, "ledger", budget)[1:])
             assert "BROKEN" in shown or not re.search(r"green|ci\(", shown)
             listed += "BROKEN" in shown
-    assert listed
-    if length < 400:
-        assert "BROKEN" in Recall(messages).find("check 7")
+    assert listed and "BROKEN" in Recall(messages).find("check 7")
 
 
 # 2. Words keep their meaning and their author
