@@ -13,12 +13,11 @@ from doomrot_kit.auditing.facts import Fact, plain
 from doomrot_kit.auditing.history import Log
 from doomrot_kit.auditing.matching import Index, holds, names_with, readable
 from doomrot_kit.auditing.uses import Use, turn_ends, uses_in
-from doomrot_kit.context.conversation import Conversation
+from doomrot_kit.context.conversation import PREAMBLE, Conversation
 from doomrot_kit.context.entries import USER_SAID
 from doomrot_kit.context.fitting import tokens_of
 from doomrot_kit.context.formats import Part, as_json_text, parts_of
 from doomrot_kit.context.lines import Line, Meter, headed, indented, text_of
-from doomrot_kit.context.pinning import PREAMBLE
 
 Thing = str | Fact | tuple[str, str]  # a message of the user's, a fact, or what a use seeks
 SPEAKER = re.compile(f"^{USER_SAID.pattern}", re.MULTILINE)  # before a message in a ledger

@@ -65,21 +65,21 @@ class Sayings:
                 line.strip() for _, text in fields_in(part) for line in text.split("\n")
             )
 
-    def saying(self, value: str) -> Iterator[Saying]:
-        """Yield each time that the value was said, oldest first."""
+    def saying(self, value: str, but: str = "") -> Iterator[Saying]:
+        """Yield each time that the value was said, oldest first, by any author but that one."""
         with_each_run = (self.index.get(run, []) for run in runs_in(value))
         for place in min(with_each_run, key=len, default=range(len(self.said))):
             part, turn, text = self.said[place]
-            yield from (Saying(part, turn, name) for name in names_with(text, value))
+            if part.author != but:
+                yield from (Saying(part, turn, name) for name in names_with(text, value))
 
     def giver(self, value: str) -> Saying | None:
         """Return who first gave the value by itself, or failing that, in a longer name."""
         first = None
-        for saying in self.saying(value):
-            if saying.part.author != "assistant":
-                if saying.given_as == value:
-                    return saying
-                first = first or saying
+        for saying in self.saying(value, but="assistant"):
+            if saying.given_as == value:
+                return saying
+            first = first or saying
         return first
 
     def names_in(self, argument: str) -> Iterator[tuple[str, Saying]]:
