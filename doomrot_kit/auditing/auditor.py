@@ -103,7 +103,7 @@ def audit(
                 else {"fact": fact.text, "verdict": row["status"]}
                 for fact, row in zip(followed, rows["facts"], strict=False)
             ]
-            pins = runs[0].pins(replays[0].left)
+            pins = runs[0].needs.pins(replays[0].left)
             rows["pins"] = [{"text": text, "tokens": count(f"{text}\n")} for text in pins]
             # Pins that fill the window cannot be enough, and a replay takes long.
             if 0 < sum(row["tokens"] for row in rows["pins"]) < budgets[0]:
@@ -152,7 +152,7 @@ def rows_of(replay: Replay) -> Iterator[tuple[str, dict[str, Any]]]:
 
     def loss(thing: str | Fact) -> dict[str, Any]:
         text = thing.text if isinstance(thing, Fact) else thing
-        given, turn = run.due.get(thing), replay.left.get(thing)
+        given, turn = run.needs.due.get(thing), replay.left.get(thing)
         status = "kept" if given else "absent"
         if turn:
             status = "overflows" if turn in replay.refused else "leaves"
@@ -162,7 +162,7 @@ def rows_of(replay: Replay) -> Iterator[tuple[str, dict[str, Any]]]:
     for use in run.uses:
         seen = {"in_window": use not in replay.gone, "gone": replay.gone.get(use)}
         yield "uses", vars(use) | seen | {"overflow": use.used in replay.overflows}
-    yield from (("messages", loss(text)) for text in dict.fromkeys(t for _, t in run.said))
+    yield from (("messages", loss(text)) for text in dict.fromkeys(t for _, t in run.needs.said))
     yield from (("facts", loss(fact)) for fact in run.facts)
     yield from (("overflows", {"turn": turn}) for turn in sorted(replay.overflows))
     yield from (("flaws", {"flaw": f, "turn": turn}) for f, turn in replay.prompts.flaws.items())

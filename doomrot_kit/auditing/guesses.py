@@ -86,12 +86,12 @@ def questions_for(replay: Replay, samples: int, max_tokens: int) -> dict[Fact, l
     run, last, asked = replay.run, len(replay.run.ends), {}
     for fact in (fact for fact in run.facts if fact.question and fact in replay.left):
         lines = replay.prompts.on(last)
-        if not lines or fact in run.things_in(lines):
+        if not lines or fact in run.needs.found_in(lines):
             lines = replay.prompts.on(replay.left[fact])
         if lines:
             system = text_of(lines[0].parts) if lines[0].author in INSTRUCTORS else ""
             log = "\n".join(filter(None, lines[bool(system) :]))
-            giver = run.givers[fact]
+            giver = run.needs.givers[fact]
             telling = f"{giver.author}: {fact.sentence_in(str(giver))}"
             asked[fact] = questions(fact, telling, log, system or SYSTEM, samples, max_tokens)
     return asked

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+from doomrot_kit.auditing.needs import Thing
 from doomrot_kit.auditing.prompts import Method, Prompts
-from doomrot_kit.auditing.run import Run, Thing
+from doomrot_kit.auditing.run import Run
 from doomrot_kit.auditing.uses import Use
 from doomrot_kit.context.lines import Line
 
 
 class Replay:
+    """What one method, at one budget, would have done to one run."""
+
     def __init__(self, run: Run, method: Method, budget: int) -> None:
         self.run, self.prompts = run, Prompts(run, method, budget)
         self.left: dict[Thing, int] = {}  # the first turn that lacks a user's message, or a fact
@@ -29,7 +32,7 @@ class Replay:
             if lines:
                 self._count(turn, lines, same)
             if same == len(previous):  # it only grew, so nothing left
-                self._in_view |= run.things_in(lines[same:])
+                self._in_view |= run.needs.found_in(lines[same:])
             else:
                 self._cut(turn, lines)
             self._check(turn)
@@ -49,18 +52,18 @@ class Replay:
 
     def _cut(self, turn: int, lines: list[Line]) -> None:
         """Note all that was in view on the turn before, and is not in these lines."""
-        before, self._in_view = self._in_view, self.run.things_in(lines)
+        before, self._in_view = self._in_view, self.run.needs.found_in(lines)
         for thing in before - self._in_view:
             self._last_left[thing] = turn
-            if self.run.due.get(thing, turn) < turn:
+            if self.run.needs.due.get(thing, turn) < turn:
                 self.left.setdefault(thing, turn)
 
     def _check(self, turn: int) -> None:
         """Look for what has just been said, and for the values that this turn's call uses."""
-        for thing in self.run.new_on[turn]:
+        for thing in self.run.needs.new_on[turn]:
             if thing not in self._in_view:
                 self.left[thing] = turn
-        for use in self.run.used_on[turn]:
+        for use in self.run.needs.used_on[turn]:
             if use.sought not in self._in_view:
                 self.gone[use] = max(use.given, self._last_left.get(use.sought, 0))
 

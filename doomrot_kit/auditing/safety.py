@@ -32,6 +32,7 @@ def safe_budget(runs: Sequence[Run], method: Method) -> int | None:
             budget = least_that_any_cut_allows(run, method, budgets)
         else:
             budget = budgets[-1]
+    # The room for notes is rounded up, so a few more tokens can leave less for the rest.
     return budget + (NOTES_ROUNDING if notes else 0)
 
 
@@ -50,7 +51,7 @@ def least_that_any_cut_allows(run: Run, method: Method, budgets: range) -> int:
 
     def is_enough(turn: int, budget: int) -> bool:
         lines = Prompts(run, worst, budget).on(turn)
-        return lines is not None and run.needed_on(turn) <= run.things_in(lines)
+        return lines is not None and run.needs.on(turn) <= run.needs.found_in(lines)
 
     for turn in range(len(run.ends), 0, -1):  # the latest have the most to hold
         if len(budgets) > 1 and not is_enough(turn, budgets[0]):

@@ -84,9 +84,8 @@ def pass_over(entry: Entry, log: Log) -> None:
     """Count an entry as unread, unless it holds no message and has no place in the conversation."""
     inner = [value for value in entry.values() if isinstance(value, dict)]
     has_message = any(one.get(key) for one in [entry, *inner] for key in ("message", "content"))
-    if (has_message or "parentUuid" in entry) and (
-        kind := str(entry.get("type"))
-    ) not in NEVER_SENT:
+    kind, has_a_place = str(entry.get("type")), "parentUuid" in entry
+    if (has_message or has_a_place) and kind not in NEVER_SENT:
         log.unread[kind] += 1
 
 
@@ -165,12 +164,10 @@ def system_prompt_in(entries: list[Entry], log: Log) -> Iterator[Entry]:
 def from_attachment(entry: Entry, is_rendered: bool) -> Iterator[Entry]:
     """Yield what the model saw of an attachment. What a person types mid-turn is saved as one."""
     attachment = entry["attachment"]
-    kind = attachment.get("type")
+    kind, sent = attachment.get("type"), entry.get("rendered") if is_rendered else attachment
     if kind == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
         yield from by_author(attachment["prompt"], entry | attachment)
-    elif kind != "prompt_snapshot" and (
-        sent := entry.get("rendered") if is_rendered else attachment
-    ):
+    elif sent and kind != "prompt_snapshot":
         yield by_harness(all_text(sent))
 
 
@@ -218,7 +215,7 @@ def codex(entries: list[Entry], log: Log) -> list[Entry]:
 
 
 def is_injected(text: str) -> bool:
-    return bool(re.match(r"(?s)# AGENTS\.md instructions|<(\w+_\w+|skill)\b.*</\1>\s*$", text))
+    return bool(re.match(r"(?s)# AGENTS\.md instructions|<(\w+_\w+|skill)>.*</\w+>\s*$", text))
 
 
 def pi(entries: list[Entry], log: Log) -> Iterator[Entry]:

@@ -177,6 +177,7 @@ def test_no_budget_above_the_safe_one_loses_anything(chat, policy, sizes, slack,
     messages = chat.user("Go.")
     for n, size in enumerate(sizes * 2):
         messages = messages.calls("read", f"A-{n}00 {'word ' * size}", it=f"A-{n - 3}00")
+        messages = messages.user("Go.") if size % 7 == 0 else messages
     options = {"policies": policy, "slack": slack, "notes": notes}
     safe = audit(messages, 9999, **options).safe_budget
     budgets = [*range(safe, safe + 12), *range(safe + 12, 2 * safe, safe // 10)]

@@ -492,3 +492,12 @@ def test_an_unknown_block_is_counted_even_inside_a_result():
     assert read_log(after_the_call({"type": "hologram", "of": "a café"}))[0].unread == {
         "hologram": 1
     }
+
+
+@needs_node
+def test_what_an_environment_reports_through_the_library_is_not_the_users():
+    seen = {"observation": {"results": [{"content": "The disk is full."}]}}
+    steps = [{"source": "user", "message": "Go."}, {"source": "agent", "message": "Going.", **seen}]
+    run = {"schema_version": "ATIF-v1.4", "session_id": "s", "agent": {"name": "a", "version": "1"}}
+    (log,) = read_log(run | {"steps": [s | {"step_id": n} for n, s in enumerate(steps, 1)]})
+    assert said_in(log) == ["Go."] and "disk is full" in str(log)
