@@ -13,7 +13,7 @@ from typing import Any
 from doomrot_kit.auditing.run import Run
 from doomrot_kit.context.errors import BudgetError, KitError
 from doomrot_kit.context.fitting import Fitter, Summariser
-from doomrot_kit.context.formats import Message
+from doomrot_kit.context.formats import GAP, Message
 from doomrot_kit.context.lines import Line, text_of, turns_in
 from doomrot_kit.context.policies import POLICIES, last_n
 from doomrot_kit.context.window import largest_count_that_fits, no_summariser
@@ -68,8 +68,13 @@ class Prompts:
         """The number of turns before any cut. For a user's own code we must assume 0."""
         if self.method.function not in KEEP_ALL_THAT_FITS:
             return 0
-        chat, ends, window = self.run.chat, self.run.ends, self.fitter.window
-        return largest_count_that_fits(len(ends), lambda n: window.fits(chat.lines[: ends[n - 1]]))
+        return largest_count_that_fits(len(self.run.ends), self.has_room_for_all)
+
+    def has_room_for_all(self, turn: int) -> bool:
+        lines = self.run.chat.lines[: self.run.ends[turn - 1]]
+        # A policy tries shorter prompts first, where a filler may cost more than the line it hides.
+        extra = max(0, self.run.chat.filler_tokens[GAP] - min(line.tokens for line in lines))
+        return self.fitter.window.count(lines) + extra <= self.budget
 
     def tokens_in(self, lines: Sequence[Line]) -> int:
         """Return the size of a prompt, or of its start, with the tools that go before it."""

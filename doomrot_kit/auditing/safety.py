@@ -26,7 +26,7 @@ def safe_budget(runs: Sequence[Run], method: Method) -> int | None:
     notes = sum(runs[0].chat.meter.count(str(note)) + NOTES_HEADING for note in method.notes)
     budget = max(run.overhead for run in runs) + 2 * notes + 1  # with less, notes are shortened
     for run in sorted(runs, key=lambda run: -run.tokens):
-        budgets = range(budget, budget + 2 * run.tokens)
+        budgets = range(budget, 2 * (budget + run.tokens))
         budgets = budgets[: bisect_left(budgets, True, key=partial(cuts_nothing, run, method)) + 1]
         if method.function in KEEP_MORE_WITH_MORE_ROOM:
             budget = least_that_any_cut_allows(run, method, budgets)
@@ -37,7 +37,7 @@ def safe_budget(runs: Sequence[Run], method: Method) -> int | None:
 
 
 def cuts_nothing(run: Run, method: Method, budget: int) -> bool:
-    return Prompts(run, method, budget).fitter.window.count(run.chat.lines) <= budget
+    return Prompts(run, method, budget).has_room_for_all(len(run.ends))
 
 
 def least_that_any_cut_allows(run: Run, method: Method, budgets: range) -> int:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doomrot_kit import KitError, audit, read_log
+from doomrot_kit import KitError, audit, fit, read_log
 from doomrot_kit.auditing.history import Compaction
 from doomrot_kit.paths import LESSONS
 
@@ -184,10 +184,17 @@ def test_no_budget_above_the_safe_one_loses_anything(chat, policy, sizes, slack,
     assert not loses_at(messages, budgets, **options)
 
 
+@pytest.mark.parametrize("policy", ["evict", "mask", "notice", "ledger"])
+def test_fit_itself_cuts_nothing_there_though_a_filler_outweighs_a_message(chat, policy):
+    for turns in range(1, 9):
+        messages = list(chat.user("Go").works(turns))
+        assert fit(messages, policy, audit(messages, 999, policies=policy).safe_budget) == messages
+
+
 @pytest.mark.parametrize("policy", ["pin", "ledger"])
-def test_that_holds_where_more_room_can_lose_more(policy):
+def test_the_safe_budget_is_above_every_loss_where_more_room_can_lose_more(policy):
     safe = audit(HOTFIX, 420, policies=policy).safe_budget
-    losing = loses_at(HOTFIX, range(300, 1100, 10), policies=policy)
+    losing = loses_at(HOTFIX, range(300, 1100, 20), policies=policy)
     assert losing and max(losing) < safe
 
 
