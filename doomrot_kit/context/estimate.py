@@ -21,7 +21,8 @@ AS_KIND = bytes(
 
 # Tokens for each. Many tokenizers give every digit its own, and all break a hash at most changes.
 COSTS = {b"a": 0.22, b"A": 0.5, b"0": 1, b".": 0.7, b"2": 1.1, b"3": 1.4, b"4": 3}
-COSTS |= {b"0.": 0.4, b"0a": 0.8, b"0A": 0.5, b"aA": 1, b"AAA": 0.45, b" 0": 1}
+COSTS |= {b"0.": 0.4, b"0a": 0.8, b"0A": 0.5, b"aA": 1, b" 0": 1}
+COSTS |= {b"AAA": 0.45, b"a" * 16: 4}  # a code in capitals, and more letters than a word has
 
 # A tokenizer has learned English words, and breaks others into pieces of one or two letters. Such
 # a word, or a name that a machine made, shows in its rare letters and in its runs of consonants.

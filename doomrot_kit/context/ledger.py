@@ -96,9 +96,8 @@ def ledger_prompt(transcript: Lines, window: Window) -> list[str]:
     # Room that the calls did not need goes to the user's other messages, and then to whole turns.
     draft = with_messages(draft, messages, window, room_left(draft))
     most = old - 1 if recent else 0
-    return with_turns(
-        largest_count_that_fits(most, lambda n: room_left(with_turns(n)) >= 0)
-    ).lines()
+    more = largest_count_that_fits(most, lambda n: room_left(with_turns(n)) >= 0)
+    return with_turns(more).lines()
 
 
 def with_recent(draft: Draft, window: Window, topic: Topic) -> Draft:

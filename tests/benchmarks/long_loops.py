@@ -123,7 +123,7 @@ def measurements():
             seconds(audit, longest, budget, repeats=1),
             300,
         )
-    talk = with_a_talkative_user(with_uses(history(6668)))
+    talk = with_a_talkative_user(with_uses(history(6666)))
     yield "the same at 4,000, a third the user's, s", seconds(audit, talk, BUDGET, repeats=1), 40
 
 

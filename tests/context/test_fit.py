@@ -267,8 +267,9 @@ def test_reasoning_is_counted_under_any_name(chat, reasoning):
         lambda luck: "".join(luck.choices(string.ascii_uppercase, k=6)),
         lambda luck: f"worker-{''.join(luck.choices('bcdfghjklmnpqrstvwxz2456789', k=10))}",
         lambda luck: base64.b32encode(luck.randbytes(20)).decode().lower(),
+        lambda luck: "".join(luck.choices("acgt", k=70)),
     ],
-    ids=["hashes", "base64", "numbers", "json", "letters", "capitals", "hosts", "base32"],
+    ids=["hashes", "base64", "numbers", "json", "letters", "capitals", "hosts", "base32", "genes"],
 )
 def test_dense_text_is_not_undercounted_by_a_tenth_even_where_digits_are_split(piece):
     luck = random.Random(0)

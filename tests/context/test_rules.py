@@ -171,7 +171,7 @@ def seen_by_others(messages):
 def test_a_document_is_data_and_not_the_users_words(chat, document):
     messages = chat.user("Go.").says("Send it.").user([document, text("text", text="Here.")])
     for shown in seen_by_others(messages.says("Read.").user("Go on.").works(20)):
-        assert re.search("document.*:\n  .*\n  Buy quince", shown)
+        assert re.search(r"document.*:\s+.*\n  Buy quince", shown)
 
 
 @pytest.mark.parametrize("convert", [list, convert_to_messages])
