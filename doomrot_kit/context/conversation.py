@@ -1,14 +1,14 @@
-"""A list of messages as a transcript that any policy can work on, and back again."""
+"""A list of messages as a transcript that any policy can work on, and what must stay of it."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from operator import attrgetter
 from typing import Any
 
 from .errors import KitError
-from .formats import GAP, INSTRUCTORS, Message, Part, without_signed_thinking
+from .formats import GAP, INSTRUCTORS, Message, Part, least_reasoning, without_signed_thinking
 from .lines import (
     ASKS_FOR_NOTE,
     METER,
@@ -22,10 +22,9 @@ from .lines import (
     turns_in,
     written,
 )
-from .window import Lines
+from .window import Lines, Pinned
 
 PREAMBLE = re.compile(r"\s*<[\w-]+[^>]*>.*</[\w-]+>\s*", re.DOTALL)  # a harness's, all in tags
-FILLERS = (f"user: {GAP}", f"assistant: {GAP}", f"assistant: {ASKS_FOR_NOTE}")
 
 
 class Conversation:
@@ -37,25 +36,27 @@ class Conversation:
         if not isinstance(messages, list | tuple):
             raise KitError(f"The messages must be a list, not {messages!r:.40}.")
         self.given, self.meter = messages, meter
-        turns = list(turns_in(messages))
+        turns = turns_in(messages)
         opening = list(takewhile(lambda turn: turn[0][1][0].author in INSTRUCTORS, turns))
         self.system = Line([read for turn in opening for read in turn], meter=meter)
         lines = [Line(turn, place, meter) for place, turn in enumerate(turns[len(opening) :])]
-        self.lines = [line for line in lines if not is_written_afresh(line)]
+        self.lines = without_our_own(lines)
         if not self.lines:
             raise KitError("This conversation has no messages yet, apart from any system message.")
         self.objective = self._first_request() if objective is None else self._said(objective)
+        self.reasoning = least_reasoning(messages)
         self.filler_tokens = {
-            text: meter([Part("text", "", text)]) for text in (GAP, ASKS_FOR_NOTE)
+            text: meter([Part("text", "", self.reasoning + text)]) for text in (GAP, ASKS_FOR_NOTE)
         }
         self.written = lru_cache(16)(lambda text: written(text, meter, like=messages[-1]))
 
     def transcript(self, end: int | None = None) -> list[Line]:
         """Return the lines up to `end`. A policy takes the first for the objective, so it is."""
         lines = self.lines[:end]
-        if self.objective < len(lines) - 1:  # but the last stays the present
-            lines.insert(0, lines.pop(self.objective))
-        return lines
+        if not 0 < self.objective < len(lines):
+            return lines
+        objective, later = lines[self.objective], lines[self.objective + 1 :]
+        return [objective, *lines[: self.objective], *(later or [objective])]  # or it is last too
 
     def as_lines(self, lines: Lines) -> list[Line]:
         """Return a policy's lines in the order to send them, with the objective back in place."""
@@ -64,7 +65,9 @@ class Conversation:
             kept = [line if isinstance(line, Line) else self.written(line) for line in kept]
         if self.objective and kept and kept[0].place == (place := self.lines[self.objective].place):
             earlier = [i for i, line in enumerate(kept) if line.place in range(place or 0)]
-            kept.insert(max(earlier, default=0), kept.pop(0))
+            objective = kept.pop(0)
+            if not (kept and kept[-1].place == place):
+                kept.insert(max(earlier, default=0), objective)
         return kept
 
     def count(self, lines: Lines) -> int:
@@ -75,7 +78,7 @@ class Conversation:
 
     def messages(self, lines: Lines) -> list[Message]:
         """Return the messages to send for these lines."""
-        messages = [*self.system.messages, *as_messages(self.as_lines(lines))]
+        messages = [*self.system.messages, *as_messages(self.as_lines(lines), self.reasoning)]
         same = takewhile(lambda pair: pair[0] == pair[1], zip(messages, self.given, strict=False))
         # Notes move on every turn, so no earlier prompt had this one's start either.
         unchanged = 0 if any(line.startswith(NOTES) for line in lines) else len(list(same))
@@ -97,6 +100,55 @@ class Conversation:
         raise KitError(f"No message of the user's has the words {words!r:.60}. Copy some from it.")
 
 
-def is_written_afresh(line: Line) -> bool:
-    """Say whether this is a filler or the notes from an earlier prompt, given back as history."""
-    return line in FILLERS or line.startswith(f"user: {NOTES}")
+def without_our_own(lines: list[Line]) -> list[Line]:
+    """Drop the notes and the fillers of an earlier prompt that was given back as history."""
+    kept = []
+    for line, following in pairwise(lines):
+        role = "user" if following.author == "assistant" else "assistant"
+        if line != f"{role}: {filler_for(following)}":
+            kept.append(line)
+    return [line for line in [*kept, *lines[-1:]] if not line.startswith(f"user: {NOTES}")]
+
+
+# What must stay, under every policy that keeps the objective
+
+
+def must_stay(transcript: Lines) -> Pinned:
+    """Return the objective, the current request, and each system or developer message, in order."""
+    rules = {}  # by their text, so that one which is repeated stays once
+    for place, line in enumerate(transcript):
+        if isinstance(line, Line) and line.author in INSTRUCTORS:
+            rules[line] = place
+    pinned = dict(enumerate(transcript[:1]))
+    for place in sorted({*rules.values(), *current_request(transcript)} - {0}):
+        line = transcript[place]
+        pinned[place] = line.without_calls() if isinstance(line, Line) else line
+    return pinned
+
+
+def current_request(transcript: Lines) -> list[int]:
+    """Return the place of the user's newest message, if that is later than the objective.
+
+    A harness also sends screenshots, files and tagged reminders in the user's role. If the newest
+    is one of those, the place of the user's newest words comes before it.
+    """
+    places: list[int] = []
+    for place in range(len(transcript) - 1, 0, -1):
+        line = transcript[place]
+        if isinstance(line, Line) and line.has_the_user:
+            if is_before(line, transcript[0]):
+                break
+            if has_own_words(line):
+                return [place, *places]
+            places = places or [place]
+    return places
+
+
+def is_before(line: Line, objective: str) -> bool:
+    """Say whether it was said before the objective, which a transcript puts first all the same."""
+    return isinstance(objective, Line) and line.place in range(objective.place or 0)
+
+
+def has_own_words(line: Line) -> bool:
+    words = text_of([part for part in line.instructions if not part.pictures])
+    return words not in ("", GAP) and not PREAMBLE.fullmatch(words)

@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from functools import cached_property
+from hashlib import blake2b
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -12,7 +14,7 @@ from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError, 
 
 from .errors import KitError, require_choice
 from .estimate import estimate
-from .files import load_json, save_json
+from .files import Loader, save_json
 from .formats import Message
 from .tools import key, reply_to, schemas
 from .window import first_true
@@ -31,6 +33,40 @@ Status = Annotated[
 class Step:
     status: Status = "open"
     note: str = ""
+
+
+class Spellings:
+    """An index of the steps' names, so that finding a slip does not compare every pair."""
+
+    def __init__(self) -> None:
+        self.order: dict[str, int] = {}
+        self.by_form: dict[bytes, list[str]] = {}
+
+    def near(self, name: str, names: dict[str, Any]) -> list[str]:
+        """Return the names, in order, that match it or have one letter added, changed or moved."""
+        self._follow(names)
+        found = {other for form in forms_of(name) for other in self.by_form.get(form, ())}
+        return sorted((other for other in found if other in names), key=self.order.__getitem__)
+
+    def _follow(self, names: dict[str, Any]) -> None:
+        # The steps are a public dict. It grows at its end, so any new ones are there.
+        new = list(takewhile(lambda name: name not in self.order, reversed(names)))[::-1]
+        if len(self.order) + len(new) != len(names):  # some were removed
+            self.order, self.by_form, new = {}, {}, list(names)
+        for name in new:
+            self.order[name] = len(self.order)
+            for form in forms_of(name):
+                self.by_form.setdefault(form, []).append(name)
+
+
+def forms_of(name: str) -> set[bytes]:
+    """Return a hash of the name whole, and without each letter in turn. Near names share one."""
+    text = key(name)
+    numbers = re.findall(r"\d+", text)  # another number makes another step
+    is_short = len(text) < 4  # then another letter makes another word
+    cuts = [len(text)] if is_short else range(len(text) + 1)
+    forms = (ascii((text[:cut] + text[cut + 1 :], numbers, is_short)) for cut in cuts)
+    return {blake2b(form.encode(), digest_size=8).digest() for form in forms}
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -71,7 +107,7 @@ class Map:
     def check(self, step: str, holds: bool, note: str = "") -> None:
         """Record what the world says. Where the map said otherwise, the world wins."""
         step, holds = self._meant(step), as_truth(holds)
-        if not holds and step in self.ruled_out:
+        if not holds and self.steps.get(step, Step()).status == "ruled out":
             return
         self._learn(step, Step("done" if holds else "open", str(note or "")))
 
@@ -140,25 +176,29 @@ class Map:
     def save(self, path: str | Path) -> None:
         save_json(self, path, FORMAT)
 
-    @staticmethod
-    def load(path: str | Path) -> "Map":
-        return load_json(Map, path, FORMAT)
+    load = Loader(FORMAT)
 
     def __str__(self) -> str:
         return self.render()
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings()
 
     def _named(self, step: str) -> str:
         """Return the step as the map already spells it, if it does."""
         if step in self.steps:
             return step
-        return next((name for name in self.steps if key(name) == key(step)), step)
+        near = self._spellings.near(step, self.steps)
+        return next((name for name in near if key(name) == key(step)), step)
 
     def _meant(self, step: str) -> str:
         """Return a step's name. A new one that is a slip of the finger from another is refused."""
-        if (step := self._named(in_words(step))) not in self.steps and (
-            alike := next((name for name in self.steps if one_letter_apart(name, step)), None)
-        ):
-            raise KitError(f"There is no step {step!r}. Use {alike!r}, or add the new step first.")
+        step = self._named(in_words(step))
+        if step not in self.steps and (near := self._spellings.near(step, self.steps)):
+            raise KitError(
+                f"There is no step {step!r}. Use {near[0]!r}, or add the new step first."
+            )
         return step
 
     def _with(self, *statuses: str) -> list[str]:
@@ -172,15 +212,6 @@ class Map:
         if before != now.status and before in ("done", "ruled out"):
             self.corrections.append(f"{name} is {now.status} (was {before})")
         self.steps[name] = now
-
-
-def one_letter_apart(name: str, other: str) -> bool:
-    """Say whether a letter was added, changed or moved. Another number makes another step."""
-    name, other = key(name), key(other)
-    if min(len(name), len(other)) < 4 or re.findall(r"\d+", name) != re.findall(r"\d+", other):
-        return False
-    shared = sum(block.size for block in SequenceMatcher(a=name, b=other).get_matching_blocks())
-    return shared >= max(len(name), len(other)) - 1
 
 
 def as_truth(holds: object) -> bool:
