@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.context.estimate import estimate
+from doomrot_kit.context.estimate import AS_KIND, estimate
 from doomrot_kit.models.calls import Messages, as_text
 
 RECORDED_MODEL = "HuggingFaceTB/SmolLM3-3B"
-ESTIMATE = "estimate by kind"
-ESTIMATE_BY_BYTES = "estimate"  # older run folders name it, and replay only with it
+ESTIMATE = "estimate by spelling"
 NEEDS_LOCAL = "needs the extra `local`. In the kit's folder, run: pip install -e '.[local]'"
 
 
@@ -33,8 +32,24 @@ class TokenCounter:
         return counted < (0.75 if is_estimate(self.name) else 0.9) * sent
 
 
+def by_bytes(text: str) -> int:
+    return math.ceil(len(text.encode()) / 3.5)
+
+
+def by_kind(text: str) -> int:
+    costs = {b"a": 0.24, b"A": 0.5, b"0": 1, b".": 0.7, b"2": 0.9, b"3": 1.4, b"4": 3}
+    costs |= {b"0.": 0.4, b"0a": 0.8, b"0A": 0.5, b"aA": 1, b" 0": 1}
+    kinds = text.encode(errors="replace").translate(AS_KIND)
+    tokens = sum([cost * kinds.count(kind) for kind, cost in costs.items()])
+    return math.ceil(max(tokens, len(kinds) / 3.5))
+
+
+# A run folder names its estimate, and replays only with that one. So a changed one gets a new name.
+ESTIMATES = {ESTIMATE: estimate, "estimate by kind": by_kind, "estimate": by_bytes}
+
+
 def is_estimate(tokenizer: str) -> bool:
-    return tokenizer in (ESTIMATE, ESTIMATE_BY_BYTES)
+    return tokenizer in ESTIMATES
 
 
 def with_switches(model: str, messages: Messages) -> Messages:
@@ -49,7 +64,7 @@ def with_switches(model: str, messages: Messages) -> Messages:
 def token_counter(name: str = RECORDED_MODEL) -> TokenCounter:
     """Return the counter of a Hugging Face id or folder, or an estimate that errs high."""
     if is_estimate(name):
-        count = estimate if name == ESTIMATE else lambda text: math.ceil(len(text.encode()) / 3.5)
+        count = ESTIMATES[name]
         return TokenCounter(name, count, lambda m: as_text(m) + TEMPLATE_ALLOWANCE, str.split)
     template: Callable[[Messages], str]
     if name in SHIPPED_TEMPLATES:

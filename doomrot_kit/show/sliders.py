@@ -1,5 +1,6 @@
 """Policies applied to a transcript or a conversation, at whatever budget the slider says."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -74,9 +75,11 @@ def audit_slider(
         for loss in audit_at(budget).rows["losses"]:
             table.setdefault(loss["fact"], []).append(life_of(loss, turns))
             kept[loss["policy"]] = kept.get(loss["policy"], 0) + (loss["status"] == "kept")
-        heads = (
-            tag("th", tag("b", name), f" keeps {n} of {len(table)}") for name, n in kept.items()
-        )
+        too_big = Counter(row["policy"] for row in audit_at(budget).rows["overflows"])
+        heads = []
+        for name, n in kept.items():
+            but = f", but {too_big[name]} turns do not fit" if too_big[name] else ""
+            heads.append(tag("th", tag("b", name), f" keeps {n} of {len(table)}{but}"))
         rows = (tag("tr", tag("th", fact), *cells) for fact, cells in table.items())
         grid = tag("table", tag("tr", tag("th"), *heads), *rows)
         return panel(f"A window of {budget} tokens", grid, aside=f"Each track is {turns} turns")

@@ -13,7 +13,7 @@ from doomrot_kit import load, play, sweep, verify
 from doomrot_kit.context.errors import ServerError
 from doomrot_kit.context.estimate import estimate
 from doomrot_kit.models.opening import open_model
-from doomrot_kit.models.tokens import token_counter
+from doomrot_kit.models.tokens import ESTIMATES, token_counter
 from doomrot_kit.studies.folder import RunFolder
 
 
@@ -196,3 +196,9 @@ def test_a_servers_prompt_is_estimated_as_fit_would_and_an_older_run_still_verif
     assert counter.count_text(order) == estimate(order) >= token_counter().count_text(order)
     sweep("pilot", tmp_path, "mock", server.url, seeds=1, tokenizer="estimate")
     assert load(tmp_path).episodes.tokens_estimated.all() and verify(tmp_path) == []
+
+
+def test_an_estimate_that_run_folders_name_never_changes():
+    text = "Jack's quixotic POD-xkqzj-77 strengths cost 1,250.75 € in Ελλάδα."
+    counts = {name: token_counter(name).count_text(text) for name in ESTIMATES}
+    assert counts == {"estimate": 21, "estimate by kind": 31, "estimate by spelling": 44}
