@@ -111,14 +111,14 @@ def distance(words: Words, rng: Random) -> Versions:
     """
     things, menu = rng.sample(words["things"], 4), rng.sample(words["places"], 6)
     ends = dict(zip(things, rng.sample(menu, 4), strict=True))
-    twice, once = things[:2], things[2:]
+    twice, once, latest = things[:2], things[2:], dict(ends)
 
     def line(kind: str, thing: str, place: str) -> str:
         return rng.choice(words[kind]).format(thing=thing, place=place)
 
     def near_miss(thing: str) -> str:
-        elsewhere = rng.choice([place for place in menu if place != ends[thing]])
-        return line("moves" if thing in twice else "failures", thing, elsewhere)
+        latest[thing] = rng.choice([p for p in menu if p not in (ends[thing], latest[thing])])
+        return line("moves" if thing in twice else "failures", thing, latest[thing])
 
     last_move = {thing: line("moves", thing, ends[thing]) for thing in things}
     events = [near_miss(twice[0]), last_move[once[0]], near_miss(twice[1]), last_move[once[1]]]

@@ -98,6 +98,7 @@ def paired(episodes: pd.DataFrame, measure: str, title: str) -> None:
             seed_lines(ax, by_seed.dropna())
             ax.set_title(task_title(task) if len(tasks) > 1 else "")
         axes[0].set_ylabel(measure.replace("_", " "))
+        legend_below(axes)
 
 
 def seed_lines(ax: Axes, by_seed: pd.DataFrame) -> None:
@@ -111,7 +112,6 @@ def seed_lines(ax: Axes, by_seed: pd.DataFrame) -> None:
     if len(places) > 3:
         plt.setp(ax.get_xticklabels(), rotation=30, ha="right")
     ax.set_xlim(-0.3, places[-1] + 0.3)
-    ax.legend()
 
 
 def wins_by_budget(episodes: pd.DataFrame, title: str) -> None:

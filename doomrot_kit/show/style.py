@@ -23,7 +23,12 @@ POLICY_STYLES = {
     "mask": ("Old results hidden", AMBER),
     "ledger": ("Ledger", SKY),
 } | {name: (words, NAMED[colour]) for name, words, colour in listed("POLICY_STYLES")}
-SCRIPTS = {"random": "Random moves", "guesser": "A guesser", "wanderer": "A wanderer"}
+SCRIPTS = {
+    "random": "Random moves",
+    "guesser": "A guesser",
+    "wanderer": "A wanderer",
+    "parrot": "A parrot",
+}
 RC_PARAMS = {
     **sns.axes_style("whitegrid", {"grid.color": ".92", "font.sans-serif": ["DejaVu Sans"]}),
     **dict.fromkeys(("axes.spines.top", "axes.spines.right", "legend.frameon"), False),

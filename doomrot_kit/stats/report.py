@@ -79,7 +79,7 @@ class Report:
         everything = with_settings(on_frozen_seeds(episodes, manifest)).reset_index(drop=True)
         everything = with_text_hashes(everything, turns)
         played = self._finished(everything)
-        planned = manifest.get("planned tests", []) if manifest else []
+        planned: list[str] = manifest.get("planned tests", []) if manifest else []
         self.analyses: list[Analysis] = [
             resolve_name(analysis)(played, turns, planned) for analysis in listed("ANALYSES")
         ]

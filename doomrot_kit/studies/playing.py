@@ -87,7 +87,7 @@ def play(
 def play_again(episode: Episode, **changes: Any) -> Episode:
     """Do the work of `Episode.again`."""
     setup = episode.setup
-    same = setup.settings | setup.task_keywords | {"seed": setup.seed}
+    same: dict[str, Any] = setup.settings | setup.task_keywords | {"seed": setup.seed}
     same |= {"max_tokens": setup.max_tokens, "ask_on_approach": setup.ask_on_approach}
     del same["yardstick"]  # the player, which comes below
     if episode.players:
@@ -98,7 +98,8 @@ def play_again(episode: Episode, **changes: Any) -> Episode:
         same["model"] = player = player_of(episode, changes.get("base_url"))
         if isinstance(player, str) and player != "recorded":
             same["tokenizer"] = episode.tokenizer  # so that a budget holds the same lines
-    return play(**same | changes)
+    same |= changes
+    return play(**same)
 
 
 def player_of(episode: Episode, base_url: str | None) -> str | Model:
