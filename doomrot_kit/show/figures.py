@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from doomrot_kit.context.errors import KitError, require_choice
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.core.task import DECIDING
-from doomrot_kit.show.labels import rows_of
+from doomrot_kit.show.labels import names_of, rows_of
 from doomrot_kit.show.style import (
     BLUE,
     BROWN,
@@ -60,9 +60,8 @@ def growth(episodes: Sequence[Episode], title: str) -> None:
     if len(set(colours)) < len(colours):
         colours = sns.color_palette("colorblind", len(episodes)).as_hex()
     with panels(title) as (ax,):
-        for episode, colour in zip(episodes, colours, strict=True):
+        for episode, label, colour in zip(episodes, names_of(episodes), colours, strict=True):
             turns, sizes = zip(*((t.turn, t.prompt_tokens) for t in episode.log), strict=True)
-            label = in_words(episode.setup.policy)
             if budget := episode.setup.budget:
                 label += f", budget {budget} (dashed)"
                 ax.axhline(budget, color=colour, linestyle="--", linewidth=1, zorder=1)
@@ -79,8 +78,8 @@ def timeline(episodes: Sequence[Episode], title: str) -> None:
                 label, colour = MOVES.get(turn.kind, ("did nothing", GREY))
                 ax.barh(row, 0.94, 0.8, turn.turn - 0.47, color=colour, alpha=0.35, label=label)
                 ax.text(turn.turn, row, shown(turn.choice, 9), ha="center", va="center", size=9)
-        names = [f"{in_words(e.setup.policy)}: {'won' if e.won else 'lost'}" for e in episodes]
-        ax.set_yticks(range(len(episodes)), names)
+        results = [{True: "won", False: "lost", None: "error"}[e.won] for e in episodes]
+        ax.set_yticks(range(len(episodes)), map("{}: {}".format, names_of(episodes), results))
         ax.set(xlabel="turn", ylim=(len(episodes) - 0.5, -0.5))
         ax.xaxis.set_major_locator(MaxNLocator(20, integer=True))
         ax.grid(visible=False)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from doomrot_kit.context.errors import KitError
+from doomrot_kit.core.episode import Episode
 from doomrot_kit.models.scripted import SCRIPTED
 from doomrot_kit.show.style import SCRIPTS, in_words
 from doomrot_kit.stats.pooling import NAMES, count_groups, kept_apart
@@ -36,6 +37,14 @@ def rows_of(
         groups.append((words, runs))
     shared = set.intersection(*(set(words) for words, _ in groups)) - {*played["policy"]}
     return {name_from(words, shared): runs for words, runs in groups}
+
+
+def names_of(games: Sequence[Episode]) -> list[str]:
+    """Return a name for each game: its policy, and its player or setting where those differ."""
+    table = pd.DataFrame([game.row() for game in games]).assign(won=True)
+    rows = rows_of(table, ["policy"], also=["task"])
+    names = {place: name for name, runs in rows.items() for place in runs.index}
+    return [names[place] for place in table.index]
 
 
 def sole_model(played: pd.DataFrame) -> set[str]:

@@ -100,7 +100,7 @@ def win_rates(episodes: pd.DataFrame, by: Sequence[str] = ("task", "policy")) ->
 
 def with_text_hashes(episodes: pd.DataFrame, turns: pd.DataFrame | None) -> pd.DataFrame:
     """Return the table with a hash of each game's answer, lines and prompts, if those are known."""
-    if turns is None or "prompt" not in turns:
+    if turns is None or "prompt" not in turns or "answer" not in episodes:
         return episodes
     hashes = pd.util.hash_pandas_object(turns[["turn", "observation", "prompt"]], index=False)
     texts = episodes["episode"].map(hashes.groupby(turns["episode"]).sum().astype(str))

@@ -95,6 +95,8 @@ class Plan:
         if not isinstance(self.gate, Gate | None):
             raise KitError("A plan's gate is a Gate, such as Gate([Arm(YourTask)]).")
         contrasts = list_of(Contrast, self.contrasts, "A plan's contrasts")
+        if any(not set(contrast.seeds or ()) <= set(seeds) for contrast in contrasts):
+            raise KitError("A contrast's seeds must be among its plan's.")
         for part, value in {"arms": arms, "seeds": seeds, "contrasts": contrasts}.items():
             object.__setattr__(self, part, value)
 

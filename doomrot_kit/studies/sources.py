@@ -87,21 +87,24 @@ def text_of(code: CodeType) -> str:
 
 
 def values_named_in(function: FunctionType) -> list[tuple[str, Any]]:
-    """Return what a function takes from outside itself, apart from what it may fill as it runs."""
-    named = {name: function.__globals__.get(name) for name in globals_in(function.__code__)}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+    """Return what a function takes from outside itself, less what it may change as it runs."""
+    code = function.__code__
+    named = {name: function.__globals__.get(name) for name in names_in(code, "LOAD_GLOBAL")}
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # not yet given a value
             named[name] = cell.cell_contents
+    assigned = set(names_in(code, "STORE_GLOBAL", "STORE_DEREF"))
     return [
         (name, value)
         for name, value in named.items()
+        if name not in assigned
         if name.isupper() or callable(value) or isinstance(value, UNCHANGING)
     ]
 
 
-def globals_in(code: CodeType) -> Iterator[str]:
+def names_in(code: CodeType, *operations: str) -> Iterator[str]:
     for instruction in dis.get_instructions(code):
-        if instruction.opname == "LOAD_GLOBAL":
+        if instruction.opname in operations:
             yield instruction.argval
         elif isinstance(instruction.argval, CodeType):
-            yield from globals_in(instruction.argval)
+            yield from names_in(instruction.argval, *operations)

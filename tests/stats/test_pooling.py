@@ -105,6 +105,14 @@ def test_the_patrols_scripts_are_named_and_not_averaged_with_the_model():
     assert labels(plt.gca().get_yticklabels()) == ["Objective pinned", "Random moves"]
 
 
+def test_single_games_of_two_players_are_named():
+    games = [study("patrol").episode(f"patrol-full-seed0{who}") for who in ("", "-random")]
+    show.timeline(games, "")
+    assert labels(plt.gca().get_yticklabels()) == ["Whole transcript: won", "Random moves: lost"]
+    show.growth(games, "")
+    assert labels(plt.gca().get_legend().get_texts()) == ["Whole transcript", "Random moves"]
+
+
 def test_the_sign_slider_shows_the_models_games_and_not_the_random_scripts():
     drawn = show.sign_slider(study("signs_8b")).screen.value
     assert "random" not in drawn and drawn.count("without it") == 3

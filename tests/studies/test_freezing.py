@@ -94,7 +94,7 @@ import house_rules
 
 LUCKY = [7]
 SEEN = 8
-calls = []
+calls, turns = [], 0
 
 @dataclass
 class Limit:
@@ -122,6 +122,8 @@ class Round(Base):
     def __init__(self, seed):
         self.seed = seed
     def act(self, intent):
+        global turns
+        turns += 1
         calls.append(intent)
         odd = self.seed in (3, self._unlucky, SEEN, LIMIT.seed, house_rules.BAD, *LUCKY)
         self.outcome = "lost" if odd or is_barred(self.seed) else "won"

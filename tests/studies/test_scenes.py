@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from doomrot_kit import KitError, Plan, Scene, load, play, stats, sweep, verify
+from doomrot_kit import Arm, Contrast, KitError, Plan, Scene, load, play, stats, sweep, verify
 from doomrot_kit.paths import HOME
 from doomrot_kit.stats.estimates import wilson
 from doomrot_kit.studies.built_in import built_in_code
@@ -10,6 +10,7 @@ from doomrot_kit.studies.built_in import built_in_code
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 MENU = ["red", "blue"]
+DOOR = Arm("door")
 EVICTED = "evict", "standard"
 EXAMPLE = HOME / "examples" / "own_scenes.py"
 
@@ -111,6 +112,7 @@ def test_a_situation_with_several_questions_is_one_unit(tmp_path):
         (lambda: play("guessing", seed=40, version="told"), "seed must be .* from 0 to 39"),
         (lambda: play("guessing", version="tolled"), "Did you mean 'told'"),
         (lambda: play("distance", version="map", question_number=5), "from 1 to 4"),
+        (lambda: Plan([DOOR], [0], [Contrast(DOOR, (), seeds=[1])]), "among its plan's"),
         (lambda: play("door", question_number=2), "door has no scenes"),
     ],
 )
