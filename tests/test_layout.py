@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from doomrot_kit.context import POLICIES
-from doomrot_kit.paths import PACKAGE
+from doomrot_kit.paths import DATA, PACKAGE
 from doomrot_kit.studies.built_in import built_in_code
 from doomrot_kit.studies.catalogue import options_of
 
@@ -40,6 +40,7 @@ def python(folder, *words):
 
 def test_a_new_task_is_one_new_file(tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "doomrot_kit")
+    shutil.copytree(DATA / "scenes", tmp_path / "data" / "scenes")
     (tmp_path / "doomrot_kit" / "course" / "tasks" / "mirror.py").write_text(NEW_TASK)
     rows = "".join(f"mirror,full,{n // 2},{('standard', 'flipped')[n % 2]},1\n" for n in range(4))
     (tmp_path / "runs.csv").write_text(f"task,policy,seed,condition,won\n{rows}")
@@ -71,7 +72,7 @@ def test_nothing_outside_the_course_names_its_tasks_options_measures_or_policies
     code = built_in_code()
     names = {*code.tasks, *code.policies, "repeat_knocks", "missed_reopening"} - {*POLICIES}
     names |= {option for task in code.tasks.values() for option in options_of(task)}
-    names -= {"recall", "records", "pointer", "permanent"}  # words with other uses
+    names -= {"recall", "records", "pointer", "permanent", "version"}  # words with other uses
     names -= {"door", "keycard"}  # also things in a level, and what `play` and `Drive` default to
     for file in (file for file in MODULES if "course" not in file.relative_to(PACKAGE).parts):
         nodes = ast.walk(ast.parse(file.read_text("utf-8")))

@@ -165,6 +165,11 @@ def gap_games(episodes: pd.DataFrame, policy: str = "evict") -> pd.DataFrame:
     """Return the games that a gap is measured on: the main ones, at budgets that always evict."""
     wanted = episodes["task"].isin(TASKS) & episodes["policy"].isin(["evict", policy])
     games = main_games(episodes[wanted].dropna(subset="won"))
+    evicted = games[games["policy"] == "evict"]
+    if evicted["budget"].nunique() > 1 and not says_what_evicts(evicted):
+        raise KitError(
+            "Nothing says which budgets evict. Add the column objective_on_arrival, or select one."
+        )
     games = at_budgets(games, always_evicting(games))
     return games[games["policy"] == policy]
 

@@ -28,13 +28,15 @@ def rows_of(
     unnamed = set() if "model" in by else sole_model(played)
 
     groups = []
-    for key, runs in played.groupby(columns, dropna=False, sort=False):
+    for key, runs in episodes.groupby(columns, dropna=False, sort=False):
+        if runs["won"].isna().all():
+            continue
         words = []
         for column, value in zip(columns, key, strict=True):
             is_bare_value = column not in (*by, *also, *NAMES)
             if not pd.isna(value) and value not in unnamed:
                 words += [f"{column} {value}"] if is_bare_value else str(value).split(", ")
-        groups.append((words, runs))
+        groups.append((words, runs.dropna(subset="won")))
     shared = set.intersection(*(set(words) for words, _ in groups)) - {*played["policy"]}
     return {name_from(words, shared): runs for words, runs in groups}
 

@@ -41,9 +41,11 @@ def with_settings(episodes: pd.DataFrame) -> pd.DataFrame:
         for task, words in set(arms)
     }
     filled = {name: [settings[arm].get(name) for arm in arms] for name in missing}
-    for name in known:  # a flag of ours that is off is stored as unset, and exported as false
-        if name in episodes and is_share(episodes[name]):
-            filled[name] = [True if flag else None for flag in episodes[name].fillna(False)]
+    for name in (name for name in known if name in episodes and is_share(episodes[name])):
+        # An export has False for a flag that is unset, which is how our tasks leave them.
+        unset_in = [task for task, options in defaults.items() if options.get(name) is None]
+        is_unset = episodes["task"].isin(unset_in) & episodes[name].isin([False])
+        filled[name] = list(episodes[name].astype(object).mask(is_unset, None))
     return episodes.assign(**filled).fillna(
         {name: STANDARD[name] for name in ("told", "temperature")}
     )

@@ -40,7 +40,7 @@ def test_win_rates_has_a_panel_for_each_task(study):
     show.win_rates(runs := study.episodes, "policy", "")
     tasks = [ax.get_title("left").partition(":")[0] for ax in plt.gcf().axes]
     assert tasks == list(runs.task.unique())
-    wins = runs[runs.task == tasks[0]].groupby(["policy", "model"], sort=False).won
+    wins = runs[runs.task == tasks[0]].groupby(["policy", "model", "condition"], sort=False).won
     assert counts() == list(zip(wins.sum(), wins.size(), strict=True))
 
 
@@ -119,7 +119,9 @@ def test_a_task_with_no_engine_is_replayed_from_its_record(own, tmp_path):
 )
 def test_any_task_can_be_won_by_hand(name, example):
     task = example.Courier if name == "own" else name
-    drive, perfect = show.Drive(task, seed=1), play(task, seed=1, model="oracle")
+    versions = getattr(built_in_code().tasks.get(name), "versions", None)
+    which = {"seed": 1, "version": min(versions)} if versions else {"seed": 1}
+    drive, perfect = show.Drive(task, **which), play(task, model="oracle", **which)
     for turn in perfect.log[perfect.arrival.turn - 1 :]:
         assert drive.outcome is None
         drive.buttons[turn.intent].click()

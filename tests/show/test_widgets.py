@@ -26,7 +26,7 @@ def episode():
 
 
 def untrimmed_slider(episode):
-    return show.audit_slider(LESSONS / "hotfix.json", 450, policies=["full"])
+    return show.audit_slider(LESSONS / "hotfix.json", 1100, policies=["full"])
 
 
 def hotfix_slider(episode):
@@ -39,7 +39,7 @@ def hotfix_slider(episode):
         (lambda e: show.budget_slider(e, evict), "budget", 225, "objective in view 225 of 225"),
         (lambda e: show.budget_slider(e, "evict"), "budget", 60, "one turn needs 66"),
         (lambda e: show.budget_slider(e, evict), "turn", 4, "objective in view"),
-        (untrimmed_slider, "budget", 300, "turns do not fit"),
+        (untrimmed_slider, "budget", 600, "turns do not fit"),
         (show.policy_slider, "budget", 192, "mask objective in view"),
         (lambda e: show.errand_slider(), "steps", 8, "302 tokens"),
         (lambda e: show.shift_slider(load("doors")), "shift", 1, "9 wins in 20"),

@@ -55,12 +55,12 @@ def study(won):
     """`won` is indexed by seed, task, policy and budget."""
     rows = product(range(len(won)), ("keycard", "door"), ("evict", "compact"), (1, 2, 3))
     table = pd.DataFrame(rows, columns=["seed", "task", "policy", "budget"])
-    return table.assign(won=won.ravel())
+    return table.assign(won=won.ravel(), objective_on_arrival=False)
 
 
 def test_the_clustered_model_is_a_paired_t_test_but_for_its_small_sample_factor():
     table = study(np.random.default_rng(0).random((10, 2, 2, 3)) < 0.5)
-    found = dict(gap.planned(table))["gap, clustered"]
+    found = dict(gap.main_tests(table))["gap, clustered"]
     paired = ttest_1samp(gap.seed_gaps(table), 0).confidence_interval()
     assert found.value == pytest.approx((paired.low + paired.high) / 2)
     assert found.high - found.low == pytest.approx((paired.high - paired.low) * (59 / 58) ** 0.5)
@@ -69,7 +69,7 @@ def test_the_clustered_model_is_a_paired_t_test_but_for_its_small_sample_factor(
 def test_no_interval_and_no_p_value_comes_from_a_zero_variance():
     won = np.ones((10, 2, 2, 3), dtype=bool)
     won[:, 1, 0] = False
-    found = dict(gap.planned(study(won)))
+    found = dict(gap.main_tests(study(won)))
     for name in ("gap", "interaction"):
         assert found[f"{name}, clustered"] == stats.Estimate(pytest.approx(1), seeds=10)
         assert found[f"{name}, sign-flip"].p == pytest.approx(2 / 1024)
@@ -81,7 +81,7 @@ def test_with_no_true_gap_the_seed_aware_tests_hold_their_level_and_fishers_does
     for _ in range(400):
         luck = rng.normal(size=(10, 1, 1, 1)) + 2 * rng.normal(size=(10, 2, 2, 1))
         won = luck + 0.7 * rng.normal(size=(10, 2, 2, 3)) > 0
-        found = dict(gap.planned(study(won)))
+        found = dict(gap.main_tests(study(won)))
         found["fisher"] = stats.difference(won[:, 0, 0].sum(), 30, won[:, 1, 0].sum(), 30)
         rejected.append({name: e.p is not None and e.p <= 0.05 for name, e in found.items()})
     rates = pd.DataFrame(rejected).mean()

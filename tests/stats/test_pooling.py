@@ -125,7 +125,10 @@ def test_a_budget_that_may_keep_the_objective_is_in_no_gap(tmp_path):
     bare.to_csv(file := tmp_path / "games.csv", index=False)
     report = Report.of(file)
     assert report.gap["budgets"] == [168] and "only the smallest budget" in str(report)
-    assert stats.seed_gaps(bare).mean() == pytest.approx(report.gap["difference"])
+    with pytest.raises(KitError, match="Nothing says which budgets evict"):
+        stats.seed_gaps(bare)
+    one_budget = stats.seed_gaps(bare.query("budget == 168"))
+    assert one_budget.mean() == pytest.approx(report.gap["difference"])
     with pytest.raises(KitError, match="always evicts"):
         stats.seed_gaps(table("rot").query("budget == 288"))
 
