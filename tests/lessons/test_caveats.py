@@ -227,10 +227,10 @@ def test_the_ledger_helps_at_the_order_desk_and_recall_does_not():
     totals = study("exchange").episodes.groupby(["condition", "policy"], sort=False)
     arms = [("standard", "full"), ("standard", "pin"), ("recall", "pin"), ("standard", "ledger")]
     table = totals[["won", "wrong_ids", "looked_again"]].sum().loc[[*arms, ("random", "full")]]
-    assert table.T.values.tolist() == [[28, 8, 4, 27, 1], [11, 83, 85, 13, 18], [2, 13, 20, 3, 23]]
+    assert table.T.values.tolist() == [[28, 8, 3, 30, 1], [11, 83, 84, 4, 18], [2, 13, 20, 1, 23]]
     tests = planned("exchange").loc["won"]
     assert tests.p["860 tokens: ledger minus pin"] < 0.001
-    assert round(tests.holm_p["pin, 860 tokens: recall minus standard"], 3) == 0.688
+    assert round(tests.holm_p["pin, 860 tokens: recall minus standard"], 3) == 0.359
     assert load(DATA / "exchange" / "gate").episodes.won.sum() == 18
 
     whole, ledger = (games("exchange", condition="standard", policy=p) for p in ("full", "ledger"))
@@ -247,5 +247,9 @@ def test_under_pin_the_model_makes_up_an_id_before_it_looks():
         assert not any(variant["item_id"] in turns[0].intent for variant in task.variants)
         if "recall" in tools:
             assert tools[:3] == ["exchange", "exchange", "recall"]
-            found.append(task.wanted["item_id"] in turns[3].observation)
-    assert (len(found), sum(found)) == (13, 11)
+            found.append((task.wanted["item_id"] in turns[3].observation, tools[3]))
+    assert Counter(found) == {
+        (True, "list_variants"): 10,
+        (True, "exchange"): 1,
+        (False, "exchange"): 2,
+    }

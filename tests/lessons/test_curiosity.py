@@ -13,6 +13,7 @@ from doomrot_kit import play
 from doomrot_kit.context.errors import BudgetError
 from doomrot_kit.paths import LESSONS
 
+FIRST_GAME = re.compile(r"^\w+ = .*play\(", re.M | re.S)
 CHANGES = [
     {"seed": 3},
     {"seed": 57},  # no reply is recorded for it
@@ -37,33 +38,54 @@ def cells_that_follow_from(first, later):
             yield source
 
 
-@pytest.mark.slow
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("number", [number for number in NUMBERS[1:] if number != 5])
-def test_with_a_changed_first_game_the_lesson_runs_to_its_end(
-    number, cells_of, names_in, monkeypatch, tmp_path
-):
-    code = [cell.source for cell in cells_of(number) if cell.cell_type == "code"]
-    at = next(
-        i for i, source in enumerate(code) if re.search(r"^\w+ = .*play\(", source, re.M | re.S)
-    )
+@pytest.fixture
+def rerun(cells_of, names_in, monkeypatch, tmp_path):
+    """Change a lesson's first game, run the cells that follow from it, and return the names."""
     monkeypatch.chdir(shutil.copytree(LESSONS, tmp_path / "lessons"))
-    for change in CHANGES:
 
-        def changed_play(*args, change=change, **options):
+    def run(number, change):
+        def changed_play(*args, **options):
             given = inspect.signature(play).bind(*args, **options).arguments
             return play(**given.pop("options", {}) | given | change)
 
+        code = [cell.source for cell in cells_of(number) if cell.cell_type == "code"]
+        at = next(i for i, source in enumerate(code) if FIRST_GAME.search(source))
         names = dict(names_in(number), play=changed_play)
         try:
             exec(code[at], names)
         except BudgetError:  # the one thing that cannot be played: too small for a desk's tools
             assert number == 9 and change["budget"] < 300
-            continue
+            return None
         names["play"] = play
         for source in cells_that_follow_from(code[at], code[at + 1 :]):
             exec(source, names)
             plt.close("all")
+        return names
+
+    return run
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("number", [number for number in NUMBERS[1:] if number != 5])
+def test_with_a_changed_first_game_the_lesson_runs_to_its_end(number, rerun):
+    for change in CHANGES:
+        rerun(number, change)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "number, later",
+    [(2, ["trimmed"]), (3, ["whole", "keycard"]), (6, ["mapped", "trusting"])],
+)
+def test_your_own_player_also_plays_the_games_beside_the_first(number, later, rerun):
+    def mine(prompt):
+        return "explore"
+
+    names = rerun(number, {"model": mine, "seed": 57})
+    players = {(names[name].model, names[name].setup.seed) for name in later}
+    assert players == {("scripted:mine", 57)}
 
 
 @pytest.mark.parametrize("number", NUMBERS[1:])
