@@ -49,7 +49,8 @@ class Scenes(Task):
         cls.versions = checked(versions)
         first, *_ = cls.versions.values()
         cls.question_counts = [len(questions) for questions in first]
-        cls.wording = {"scenes": digest(repr(cls.versions))}
+        scenes = (scene for each in cls.versions.values() for asked in each for scene in asked)
+        cls.wording = {"scenes": digest([vars(scene) for scene in scenes])}
 
     def __init__(self, seed: int, version: str, question_number: int = 1) -> None:
         require_choice("version", version, self.versions)
