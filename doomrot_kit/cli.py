@@ -14,8 +14,8 @@ from doomrot_kit.auditing.guesses import SAMPLES
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.lines import PICTURE_TOKENS
 from doomrot_kit.models.scripted import YARDSTICKS
-from doomrot_kit.studies.built_in import built_in_code, built_in_plans
 from doomrot_kit.studies.catalogue import options_of
+from doomrot_kit.tasks import CATALOGUE, PLANS
 from doomrot_kit.terminal import printable
 
 
@@ -46,7 +46,7 @@ def number_or_text(text: str) -> int | str:
 
 def add_task_options(command: argparse.ArgumentParser) -> None:
     """Add a flag for each option of each task, so that a new task needs no change here."""
-    tasks = built_in_code().tasks
+    tasks = CATALOGUE.tasks
     group = command.add_argument_group(
         "the tasks' own options", " ".join(f"{name}: {t.__doc__}" for name, t in tasks.items())
     )
@@ -85,10 +85,8 @@ def make_parser() -> Parser:
     command.set_defaults(run=do.progress_command)
 
     command = commands.add_parser("play", help="play one episode")
-    command.add_argument(
-        "--task", default="door", help=f"{', '.join(built_in_code().tasks)} (door)"
-    )
-    command.add_argument("--policy", default="full", help=", ".join(built_in_code().policies))
+    command.add_argument("--task", default="door", help=f"{', '.join(CATALOGUE.tasks)} (door)")
+    command.add_argument("--policy", default="full", help=", ".join(CATALOGUE.policies))
     command.add_argument(
         "--budget", type=positive, help="tokens in a prompt, for any policy but full"
     )
@@ -102,9 +100,7 @@ def make_parser() -> Parser:
     command.set_defaults(run=do.play_command)
 
     command = commands.add_parser("sweep", help="record a study, or continue one")
-    command.add_argument(
-        "study", help=f"{', '.join(built_in_plans())}, or a FILE.py that defines plan"
-    )
+    command.add_argument("study", help=f"{', '.join(PLANS)}, or a FILE.py that defines plan")
     command.add_argument("--out", type=Path, required=True, metavar="DIR")
     add_model_options(command)
     command.add_argument("--seeds", type=positive, metavar="N", help="play the first N seeds")

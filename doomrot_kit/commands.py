@@ -14,11 +14,11 @@ from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.estimate import estimate
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.models.cache import HASH, REPLIES, SETTING, cache_folder, cached_files
-from doomrot_kit.models.replies import read_replies
+from doomrot_kit.models.recorded import read_replies
 from doomrot_kit.models.tokens import token_counter
+from doomrot_kit.playing import play
 from doomrot_kit.studies.folder import find, shipped
-from doomrot_kit.studies.playing import play
-from doomrot_kit.studies.sweeping import names_in, sweep, verify
+from doomrot_kit.sweeping import names_in, sweep, verify
 from doomrot_kit.terminal import printable
 
 AS_GIVEN = (
@@ -62,8 +62,7 @@ def play_command(args: Namespace) -> int:
     else:
         show(as_story(episode))
     if args.gif or args.html:
-        from doomrot_kit.show.gif import save_gif
-        from doomrot_kit.show.page import save_html
+        from doomrot_kit.views.saving import save_gif, save_html
 
         if args.gif:
             save_gif(episode, args.gif)
@@ -107,7 +106,7 @@ def sweep_command(args: Namespace) -> int:
 
 
 def stats_command(args: Namespace) -> int:
-    from doomrot_kit.stats.report import Report
+    from doomrot_kit.stats import Report
 
     report = Report.of(args.source)
     show(json.dumps(report.to_json(), indent=1) if args.json else report)
@@ -144,7 +143,7 @@ def audit_command(args: Namespace) -> int:
         )
     show(json.dumps(report.to_json(), indent=1) if args.json else report)
     if args.figure:
-        from doomrot_kit.show.audit_figure import save_lives
+        from doomrot_kit.views.figures import save_lives
 
         save_lives(report, args.figure)
     first = report.settings[0][0]

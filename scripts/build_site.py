@@ -18,10 +18,10 @@ from run_lessons import executed
 
 from doomrot_kit.course.lab import START
 from doomrot_kit.paths import LESSONS
-from doomrot_kit.show.markup import joined, tag
-from doomrot_kit.show.page import embedded, web_page
-from doomrot_kit.show.widgets import RUN_IT
 from doomrot_kit.stills import WIDGET
+from doomrot_kit.views.markup import joined, tag
+from doomrot_kit.views.saving import embedded, web_page
+from doomrot_kit.views.widgets import RUN_IT
 
 STATE = "application/vnd.jupyter.widget-state+json"
 CSS = f"""

@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 
 from doomrot_kit import Episode, load, show
 from doomrot_kit.paths import HOME
-from doomrot_kit.show.film import Film
+from doomrot_kit.views.film import Film
 
 ASSETS = HOME / "assets"
 

@@ -17,12 +17,12 @@ import nbformat
 
 from doomrot_kit import Episode, play
 from doomrot_kit.core.loop import run_episode
-from doomrot_kit.course.tasks.corridor import INTENTS
 from doomrot_kit.doom.game import DoomTask
 from doomrot_kit.doom.playback import LESSON_GAMES, moves_of, recorded_games
-from doomrot_kit.models.jsonl import append_line
+from doomrot_kit.models.json_data import append_line
 from doomrot_kit.paths import LESSONS
-from doomrot_kit.studies.built_in import built_in_code
+from doomrot_kit.tasks import CATALOGUE
+from doomrot_kit.tasks.corridor import INTENTS
 
 BY_HAND = [("keycard", 0), ("door", 0), ("door", 7)]  # the first lesson's buttons
 
@@ -41,7 +41,7 @@ def run_lessons() -> None:
 
 def press(task: str, seed: int, buttons: tuple[str, ...]) -> None:
     """These buttons, and then the right ones."""
-    left, reader = list(buttons), built_in_code().tasks[task](seed).reader
+    left, reader = list(buttons), CATALOGUE.tasks[task](seed).reader
     play(task, seed=seed, rooms=0, model=lambda p: left.pop(0) if left else reader(p))
 
 
@@ -58,6 +58,7 @@ if __name__ == "__main__":
 
     quiet = contextlib.redirect_stdout(io.StringIO())
     with (
+        patch("doomrot_kit.playing.run_episode", watched),
         patch("doomrot_kit.studies.catalogue.run_episode", watched),
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(shutil.copytree(LESSONS, f"{folder}/lessons")),

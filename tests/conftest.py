@@ -17,10 +17,10 @@ from doomrot_kit.core.positions import LookUpGame, PlayedOnce
 from doomrot_kit.doom.engine import engine_is_installed
 from doomrot_kit.doom.game import DoomTask
 from doomrot_kit.paths import HOME, PACKAGE
-from doomrot_kit.studies.built_in import built_in_code
+from doomrot_kit.tasks import CATALOGUE
 
 EXAMPLE = HOME / "examples" / "own_study.py"
-READERS = [built_in_code().tasks[name](0) for name in ("signs", "keycard")]
+READERS = [CATALOGUE.tasks[name](0) for name in ("signs", "keycard")]
 
 matplotlib.use("Agg")
 os.environ["DOOMROT_CACHE"] = "off"  # a test neither reads nor fills the developer's own
@@ -59,7 +59,7 @@ def each_game_of_ours_is_played_once(request, monkeypatch):
     really_start = DoomTask.start
 
     def start(task, camera=False):
-        if camera or type(task) not in built_in_code().tasks.values() or not engine_is_installed():
+        if camera or type(task) not in CATALOGUE.tasks.values() or not engine_is_installed():
             return really_start(task, camera)
         game = SimpleNamespace(menu=task.menu, start=lambda: really_start(task))
         world = type(task), repr(vars(task))
@@ -169,7 +169,7 @@ def door_to():
     def make(way):
         return type(
             "Rigged",
-            (built_in_code().tasks["door"],),
+            (CATALOGUE.tasks["door"],),
             {"name": "rigged", "exit_on": lambda *_: way},
         )
 

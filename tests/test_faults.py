@@ -13,7 +13,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from doomrot_kit import load, play
-from doomrot_kit.course.tasks.door import Door
+from doomrot_kit.tasks.door import Door
 
 pytestmark = pytest.mark.engine
 DOOMROT = [sys.executable, "-m", "doomrot_kit"]

@@ -8,8 +8,8 @@ from doomrot_kit.context.formats import Message
 from doomrot_kit.context.lines import Line
 from doomrot_kit.context.policies import Policy, run_policy
 from doomrot_kit.core.agent import MAX_TURNS, Agent, Prompts
-from doomrot_kit.core.episode import Episode, Players, Turn
-from doomrot_kit.core.setup import Setup
+from doomrot_kit.core.episode import TAKEN, Episode, Players, Turn
+from doomrot_kit.core.setup import Setup, storable
 from doomrot_kit.core.task import APPROACH, Game, Task
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.calls import Ask, Reply, Request
@@ -94,7 +94,10 @@ def run_episode(
             play_turns(episode, game, agent, policy)
         except ServerError as error:
             episode.ending = str(error)
-    episode.measures = task.measures(episode)
+    for name, value in task.measures(episode).items():
+        if name in TAKEN or name in setup.options:
+            raise KitError(f"The tables already have a column {name!r}. Rename that measure.")
+        episode.measures[name] = storable(name, value)
     return episode
 
 

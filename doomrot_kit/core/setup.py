@@ -81,3 +81,11 @@ class Setup:
             options = {name: v for name, v in options.items() if v is not None and v is not False}
         own["labels"] = tuple(own.get("labels", ()))
         return cls(**own, options=options)
+
+
+def storable(name: str, value: Any) -> Any:
+    """Return a plain value. One from a pandas table is NumPy's, which JSON refuses."""
+    value = value.item() if hasattr(value, "item") else value
+    if not isinstance(value, str | int | float):
+        raise KitError(f"{name} must be text, a number, True or False, not {value!r:.40}.")
+    return value

@@ -1,1 +1,1 @@
-"""All that is about our own tasks and lessons. The rest of the kit works without this folder."""
+"""What only the lessons need: their views, the gap, the checks, the lab. Nothing below uses it."""

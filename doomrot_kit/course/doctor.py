@@ -7,11 +7,11 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
-from doomrot_kit.course.tasks.door import Door
 from doomrot_kit.doom.engine import require_engine
 from doomrot_kit.models.recorded import RECORDED_FILES, has_recorded_tokenizer
 from doomrot_kit.models.tokens import RECORDED_MODEL, token_counter
 from doomrot_kit.studies.folder import planned_setups, shipped
+from doomrot_kit.tasks.door import Door
 
 
 def engine() -> str:

@@ -3,19 +3,15 @@
 It reads any table with those tasks under `evict`, and chooses its budgets from the data.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from doomrot_kit.context.errors import KitError
-from doomrot_kit.course.tasks.door import COIN
-from doomrot_kit.course.tasks.keycard import LUCK
-from doomrot_kit.course.tasks.rot import ARBITRARY, GUESSABLE, PLANNED_TESTS
-from doomrot_kit.course.tasks.signs import sign_measures
-from doomrot_kit.stats.estimates import (
+from doomrot_kit.analysis import report
+from doomrot_kit.analysis.estimates import (
     Estimate,
     clustered,
     correlation_p,
@@ -25,9 +21,16 @@ from doomrot_kit.stats.estimates import (
     seed_share,
     sign_flip,
 )
-from doomrot_kit.stats.pooling import Mixed, different_games, main_games
-from doomrot_kit.stats.settings import with_settings
+from doomrot_kit.analysis.pooling import Mixed, different_games, main_games, with_settings
+from doomrot_kit.context.errors import KitError
+from doomrot_kit.studies.comparisons import Comparison
 from doomrot_kit.studies.coverage import spans
+from doomrot_kit.studies.folder import Manifest
+from doomrot_kit.tasks import CATALOGUE
+from doomrot_kit.tasks.door import COIN
+from doomrot_kit.tasks.keycard import LUCK
+from doomrot_kit.tasks.rot import ARBITRARY, GUESSABLE, PLANNED_TESTS
+from doomrot_kit.tasks.signs import sign_measures
 
 Findings = Iterator[tuple[str, Estimate]]
 
@@ -35,49 +38,76 @@ TASKS = [GUESSABLE.name, ARBITRARY.name]
 CHANCES = [(ARBITRARY.name, "a coin", COIN), (GUESSABLE.name, "luck", LUCK)]
 KINDS = ("goal", "wrong", "explore", "other", "invalid")
 INTERACTION = "The interaction is the gap under evict minus the gap under compact."
+HEADINGS = {
+    "planned": INTERACTION,
+    "unplanned": INTERACTION,
+    "further": "They are under evict, unless they name a policy.",
+    "described": "All are after eviction.",
+}
 NO_GAP = (
     "No gap is measured: that takes the tasks keycard and door, under the policy {}, at a "
     "budget that always evicts the objective."
 )
 
 
-class Gap:
-    """The section of a report that measures the gap and tests it."""
-
-    name, tasks = "gap", TASKS
-    headings = {
-        "planned": INTERACTION,
-        "unplanned": INTERACTION,
-        "further": "They are under evict, unless they name a policy.",
-        "described": "All are after eviction.",
-    }
+class Report(report.Report):
+    """A report that also measures the gap, as `.gap`, and puts the gap's tests in `.tests`."""
 
     def __init__(
-        self, played: pd.DataFrame, turns: pd.DataFrame | None, planned_tests: Sequence[str]
+        self,
+        episodes: pd.DataFrame,
+        turns: pd.DataFrame | None = None,
+        manifest: Manifest | None = None,
     ) -> None:
-        self.notes: list[str] = []
-        self.family = "planned" if PLANNED_TESTS[0] in planned_tests else "unplanned"
-        played = self._comparable(played)
-        if turns is not None:
-            shares = intent_shares(played, turns)[list(KINDS)]
-            played = played.join(shares).fillna(dict.fromkeys(KINDS, 0.0))
-        self.budgets = always_evicting(played)
-        self.notes += doubts_about_budgets(played[played["policy"] == "evict"])
-        tight = at_budgets(played, self.budgets)
-        self.summary = self._summary(tight[tight["policy"] == "evict"])
-        self.families = self._tests(tight, played)
+        super().__init__(episodes, turns, manifest)
+        self.gap: dict[str, Any] | None = None
+        tasks = set(self.played["task"])
+        # Someone's own table may have meant to hold the two tasks, so it is told what is lacking.
+        if tasks & set(TASKS) or (not manifest and tasks - set(CATALOGUE.tasks)):
+            is_planned = manifest and PLANNED_TESTS[0] in manifest.get("planned tests", [])
+            self._measure_the_gap("planned" if is_planned else "unplanned")
+        self.summaries["gap"] = self.gap
 
-    def __str__(self) -> str:
-        if (found := self.summary) is None:
-            return ""
-        where = f", at {spans(found['budgets'])} tokens" if found["budgets"] else ""
-        sums = "{keycard_wins}/{keycard_n} minus {door_wins}/{door_n} = {difference:z.0%}"
-        return (
-            f"The gap: keycard minus door under evict{where}.\n"
-            f"  {sums.format(**found)} ({found['low']:z.0%} to {found['high']:z.0%})"
-            f"  {p_text(found['fisher_p'])}\n"
-            "  (Newcombe's interval and Fisher's test, which assume independence)"
-        )
+    def usual_contrasts(self) -> list[Comparison]:
+        return [c for c in super().usual_contrasts() if c["first"][0]["task"] not in TASKS]
+
+    def _measure_the_gap(self, family: str) -> None:
+        games = self._comparable(self.played)
+        if self.turns is not None:
+            shares = intent_shares(games, self.turns)[list(KINDS)]
+            games = games.join(shares).fillna(dict.fromkeys(KINDS, 0.0))
+        budgets = always_evicting(games)
+        self.notes += doubts_about_budgets(games[games["policy"] == "evict"])
+        tight = at_budgets(games, budgets)
+        evicted = tight[tight["policy"] == "evict"]
+        if set(evicted["task"]) == set(TASKS):
+            self.gap = summary_of(evicted, budgets)
+            self.findings, self.headings = [in_words(self.gap)], HEADINGS
+        else:
+            self.notes.append(NO_GAP.format("evict"))
+        if "seed" not in games:
+            self.notes.append("There is no seed column, so the seed-aware tests are left out.")
+        elif len(evicted):
+            self._add_tests(family, tight, games[games["policy"] == "evict"])
+
+    def _add_tests(self, family: str, tight: pd.DataFrame, at_any_budget: pd.DataFrame) -> None:
+        evicted = tight[tight["policy"] == "evict"]
+        families = {
+            family: main_tests(tight),
+            "further": further(evicted, at_any_budget),
+            "described": described(evicted),
+        }
+        rows = [
+            {"test": name, "family": its_family} | asdict(estimate)
+            for its_family, found in families.items()
+            for name, estimate in found
+        ]
+        self.tests = report.tests_table([*rows, *self.tests.reset_index().to_dict("records")])
+        if self.gap and gaps_by_seed(evicted).empty:
+            self.notes.append("No seed has both tasks, so the tests of the gap are left out.")
+        seeds, games = evicted["seed"].nunique(), different_games(evicted)
+        if games and games < seeds:
+            self.notes.append(f"The gap's {seeds} seeds are only {games} different games.")
 
     def _comparable(self, played: pd.DataFrame) -> pd.DataFrame:
         others = played.loc[~played["task"].isin(TASKS), "task"]
@@ -93,37 +123,25 @@ class Gap:
             self.notes.append("The gap and its tests use the standard condition only.")
         return games
 
-    def _summary(self, evicted: pd.DataFrame) -> dict[str, Any] | None:
-        keycard, door = (evicted.loc[evicted["task"] == task, "won"] for task in TASKS)
-        if keycard.empty or door.empty:
-            self.notes.append(NO_GAP.format("evict"))
-            return None
-        counts = int(keycard.sum()), len(keycard), int(door.sum()), len(door)
-        gap = difference(*counts)
-        return {
-            "difference": gap.value,
-            "low": gap.low,
-            "high": gap.high,
-            "fisher_p": gap.p,
-            "budgets": self.budgets,
-        } | dict(zip(("keycard_wins", "keycard_n", "door_wins", "door_n"), counts, strict=True))
 
-    def _tests(self, tight: pd.DataFrame, played: pd.DataFrame) -> dict[str, Findings]:
-        evicted, families = tight[tight["policy"] == "evict"], {}
-        if "seed" not in played:
-            self.notes.append("There is no seed column, so the seed-aware tests are left out.")
-        elif len(evicted):
-            families = {
-                self.family: main_tests(tight),
-                "further": further(evicted, played[played["policy"] == "evict"]),
-                "described": described(evicted),
-            }
-            if self.summary and gaps_by_seed(evicted).empty:
-                self.notes.append("No seed has both tasks, so the tests of the gap are left out.")
-            seeds, games = evicted["seed"].nunique(), different_games(evicted)
-            if games and games < seeds:
-                self.notes.append(f"The gap's {seeds} seeds are only {games} different games.")
-        return families
+def summary_of(evicted: pd.DataFrame, budgets: list[int] | None) -> dict[str, Any]:
+    keycard, door = (evicted.loc[evicted["task"] == task, "won"] for task in TASKS)
+    counts = int(keycard.sum()), len(keycard), int(door.sum()), len(door)
+    gap = difference(*counts)
+    found = {"difference": gap.value, "low": gap.low, "high": gap.high, "fisher_p": gap.p}
+    names = "keycard_wins", "keycard_n", "door_wins", "door_n"
+    return found | {"budgets": budgets} | dict(zip(names, counts, strict=True))
+
+
+def in_words(gap: dict[str, Any]) -> str:
+    where = f", at {spans(gap['budgets'])} tokens" if gap["budgets"] else ""
+    sums = "{keycard_wins}/{keycard_n} minus {door_wins}/{door_n} = {difference:z.0%}"
+    return (
+        f"The gap: keycard minus door under evict{where}.\n"
+        f"  {sums.format(**gap)} ({gap['low']:z.0%} to {gap['high']:z.0%})"
+        f"  {p_text(gap['fisher_p'])}\n"
+        "  (Newcombe's interval and Fisher's test, which assume independence)"
+    )
 
 
 def always_evicting(games: pd.DataFrame) -> list[int] | None:

@@ -5,27 +5,26 @@ from functools import cache
 
 from markupsafe import Markup
 
+from doomrot_kit.analysis.estimates import power
 from doomrot_kit.context.errors import KitError, require_between
 from doomrot_kit.context.policies import POLICIES, Policy
 from doomrot_kit.core.episode import Episode
-from doomrot_kit.course.errand_maps import map_only
-from doomrot_kit.course.tasks.door import PASSAGES
-from doomrot_kit.course.tasks.errand import MAX_STEPS, Errand
-from doomrot_kit.course.tasks.hub import FIRST_SHIFT, SHIFT
-from doomrot_kit.course.tasks.rot import BUDGETS, TIGHT
-from doomrot_kit.course.tasks.signs import SIGNS
 from doomrot_kit.doom.game import DECIDING_TURNS
-from doomrot_kit.show.film import banner
-from doomrot_kit.show.markup import joined, panel, probability_bars, tag
-from doomrot_kit.show.sliders import last_shared_turn, policy_called, policy_panel
-from doomrot_kit.show.style import in_words
-from doomrot_kit.show.svg_chart import Chart, key
-from doomrot_kit.show.widgets import LiveView, chooser, slider
-from doomrot_kit.show.window_panel import WindowView, window_panel
-from doomrot_kit.stats.estimates import power
+from doomrot_kit.loading import Study
+from doomrot_kit.playing import play, window_for
 from doomrot_kit.studies.coverage import spans
-from doomrot_kit.studies.playing import play, window_for
-from doomrot_kit.studies.study import Study
+from doomrot_kit.tasks.door import PASSAGES
+from doomrot_kit.tasks.errand import MAX_STEPS, Errand
+from doomrot_kit.tasks.errand_maps import map_only
+from doomrot_kit.tasks.hub import FIRST_SHIFT, SHIFT
+from doomrot_kit.tasks.rot import BUDGETS, TIGHT
+from doomrot_kit.tasks.signs import SIGNS
+from doomrot_kit.views.film import banner
+from doomrot_kit.views.markup import Chart, joined, key, panel, probability_bars, tag
+from doomrot_kit.views.sliders import last_shared_turn, policy_called, policy_panel
+from doomrot_kit.views.style import in_words
+from doomrot_kit.views.widgets import LiveView, chooser, slider
+from doomrot_kit.views.window_panel import WindowView, window_panel
 
 KNOCKS = {
     "goal": ("good", "a door worth trying"),

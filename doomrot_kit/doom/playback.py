@@ -6,8 +6,7 @@ from functools import cache
 from typing import Any
 
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.core.episode import Episode
-from doomrot_kit.core.episode_file import EpisodeFile
+from doomrot_kit.core.episode import Episode, EpisodeFile
 from doomrot_kit.core.positions import LookUpGame, Moves, Position
 from doomrot_kit.core.task import APPROACH
 from doomrot_kit.doom.engine import engine_is_installed

@@ -14,8 +14,8 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from doomrot_kit.models.calls import Reply, Request, digest
-from doomrot_kit.models.jsonl import mend
-from doomrot_kit.models.replies import Replies
+from doomrot_kit.models.json_data import mend
+from doomrot_kit.models.recorded import Replies
 
 SETTING = "DOOMROT_CACHE"  # a folder, or off
 REPLIES, HASH = ".replies.jsonl", ".sha256"

@@ -13,7 +13,6 @@ from doomrot_kit.models.cache import cached_replies, hashes_of, keep
 from doomrot_kit.models.calls import Reply, Request, digest
 from doomrot_kit.models.prefix_cache import PrefixCache, Tokens
 from doomrot_kit.models.recorded import RECORDED_FILES, recorded_model
-from doomrot_kit.models.replies import Replies
 from doomrot_kit.models.tokens import chat_template, chat_tokenizer, smollm3_template, token_counter
 from doomrot_kit.models.weights import load_network, locate
 
@@ -34,8 +33,7 @@ class LocalModel(Model):
         self.files = hashes_of(file for part in parts for file in self.folder.glob(part))
         wrapping = chat_template(self.tokenizer)(SAMPLE)
         self.kept = cached_replies(name, digest([self.files, wrapping]))
-        is_recorded = self.files == RECORDED_FILES and wrapping == smollm3_template(SAMPLE)
-        self.shipped = recorded_model().replies if is_recorded else Replies(name)
+        self.is_recorded = self.files == RECORDED_FILES and wrapping == smollm3_template(SAMPLE)
         self.lock = Lock()
 
     @cached_property
@@ -56,7 +54,8 @@ class LocalModel(Model):
         return reply
 
     def known(self, request: Request) -> Reply | None:
-        return self.shipped.get(request) or self.kept.get(request)
+        shipped = recorded_model().look_up(request) if self.is_recorded else None
+        return shipped or self.kept.get(request)
 
     def ask_all(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
         waiting: dict[Tokens, list[tuple[Request, Decoding]]] = {}

@@ -20,12 +20,10 @@ from doomrot_kit.models.scripted import (
 )
 from doomrot_kit.models.tokens import ESTIMATE, NEEDS_LOCAL, RECORDED_MODEL, token_counter
 
+Player = str | ModelFunction | Model  # a name, a function from prompt to reply, or an open model
 
-def open_model(
-    model: str | ModelFunction | Model = "recorded",
-    base_url: str | None = None,
-    tokenizer: str | None = None,
-) -> Model:
+
+def open_model(model: Player, base_url: str | None = None, tokenizer: str | None = None) -> Model:
     if isinstance(model, Model):
         return model
     if callable(model):

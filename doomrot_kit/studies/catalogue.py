@@ -2,25 +2,23 @@
 
 import inspect
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any
 
 from doomrot_kit.context.errors import KitError, require_choice, require_whole
-from doomrot_kit.context.policies import POLICIES, Policy, by_name, full, name_of
-from doomrot_kit.core.episode import COLUMNS, Episode
+from doomrot_kit.context.policies import POLICIES, Policy, full, name_of
+from doomrot_kit.core.episode import TAKEN, Episode
 from doomrot_kit.core.loop import run_episode
 from doomrot_kit.core.positions import LookUpGame, PlayedOnce
-from doomrot_kit.core.setup import Setup
+from doomrot_kit.core.setup import Setup, storable
 from doomrot_kit.core.task import INTENT, Task
 from doomrot_kit.models.base import Model
 from doomrot_kit.models.calls import Ask
 from doomrot_kit.models.scripted import YARDSTICKS, ModelFunction
 from doomrot_kit.studies.plan import Arm
-
-TAKEN = {*COLUMNS, *(part.name for part in fields(Setup))}
-REPLAYED: dict[Setup, PlayedOnce] = {}  # many studies share their seeds
 
 
 @dataclass(frozen=True)
@@ -32,9 +30,10 @@ class Catalogue:
     positions: dict[Setup, PlayedOnce] | None = None  # each seed's game so far, to look up
 
     @classmethod
-    def of(cls, tasks: Sequence[type[Task]], policies: Sequence[Policy]) -> "Catalogue":
+    def of(cls, tasks: Sequence[type[Task]], policies: dict[str, Policy]) -> "Catalogue":
+        """Return these tasks, with their own policies, these, and the general ones."""
         of_tasks = {name: policy for task in tasks for name, policy in task.policies.items()}
-        return cls({task.name: task for task in tasks}, POLICIES | by_name(*policies) | of_tasks)
+        return cls({task.name: task for task in tasks}, POLICIES | policies | of_tasks)
 
     def including(self, arms: Sequence[Arm]) -> "Catalogue":
         """Return a catalogue with these arms' code. A user's policy may take one of our names."""
@@ -52,14 +51,23 @@ class Catalogue:
         }
         return Catalogue(tasks, self.policies | policies, models, own)
 
-    def for_run(self, manifest: Mapping[str, Any]) -> "Catalogue":
-        return replace(self, positions={} if manifest.get("dense") else None)
+    def playing_each_game_once(self) -> "Catalogue":
+        """Return a catalogue that looks up a game which it has already played."""
+        return replace(self, positions={})
 
-    def for_replay(self, manifest: Mapping[str, Any]) -> "Catalogue":
-        """Return a catalogue in which the engine plays each distinct game of ours only once."""
-        return (
-            self.for_run(manifest) if self.own.get("tasks") else replace(self, positions=REPLAYED)
-        )
+    def playable(self, arm: Arm, **settings: Any) -> Setup:
+        """Return the arm's setup, if its budget suits its policy."""
+        setup = self.setup(arm, **settings)
+        policy = self.policies[setup.policy]
+        if policy is full and arm.budget is not None:
+            warnings.warn(
+                f"The budget of {arm.budget} is ignored, because the policy 'full' keeps "
+                "everything. Name one that keeps to a budget, such as 'evict'.",
+                stacklevel=3,
+            )
+        if policy is not full and policy in POLICIES.values() and setup.budget is None:
+            raise KitError(f"Policy {setup.policy!r} needs a budget in tokens. Try 144.")
+        return setup
 
     def setup(self, arm: Arm, **settings: Any) -> Setup:
         """Return an arm with names for its code. `settings` are the sweep's, and the seed."""
@@ -105,12 +113,7 @@ class Catalogue:
             if world not in self.positions:  # setdefault, since two threads may get here at once
                 self.positions.setdefault(world, PlayedOnce(self.task(setup)))
             task, game = self.positions[world].task, LookUpGame(self.positions[world].after)
-        episode = run_episode(setup, task, self.policies[setup.policy], model, ask, game)
-        for name, value in episode.measures.items():
-            if name in TAKEN or name in setup.options:
-                raise KitError(f"The tables already have a column {name!r}. Rename that measure.")
-            episode.measures[name] = storable(name, value)
-        return episode
+        return run_episode(setup, task, self.policies[setup.policy], model, ask, game)
 
     def completed(self, episode: Episode) -> Episode:
         """Add the labels, menu and measures that format 1 did not store, from the task."""
@@ -163,14 +166,6 @@ def labels_of(task: type[Task], options: dict[str, Any]) -> dict[str, str]:
 @lru_cache(64)
 def parameters_of(task: type[Task]) -> tuple[inspect.Parameter, ...]:
     return tuple(inspect.signature(task.__init__).parameters.values())[1:]
-
-
-def storable(name: str, value: Any) -> Any:
-    """Return a plain value. One from a pandas table is NumPy's, which JSON refuses."""
-    value = value.item() if hasattr(value, "item") else value
-    if not isinstance(value, str | int | float):
-        raise KitError(f"{name} must be text, a number, True or False, not {value!r:.40}.")
-    return value
 
 
 def named_policy(policy: str | Policy, known: dict[str, Policy]) -> tuple[str, Policy]:

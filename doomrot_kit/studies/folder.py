@@ -10,12 +10,11 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.core.episode import Episode
-from doomrot_kit.core.episode_file import EpisodeFile
+from doomrot_kit.core.episode import Episode, EpisodeFile
 from doomrot_kit.core.setup import Setup
 from doomrot_kit.models.calls import Reply
-from doomrot_kit.models.jsonl import read_lines
-from doomrot_kit.models.replies import read_replies
+from doomrot_kit.models.json_data import read_lines
+from doomrot_kit.models.recorded import read_replies
 from doomrot_kit.models.scripted import SCRIPTED
 from doomrot_kit.paths import DATA
 from doomrot_kit.studies.comparisons import Comparison

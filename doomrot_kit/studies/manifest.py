@@ -9,7 +9,6 @@ from importlib.metadata import distributions
 from typing import Any
 
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.context.policies import POLICIES, full
 from doomrot_kit.core.agent import SUMMARISE, SUMMARY_TOKENS
 from doomrot_kit.core.setup import Setup
 from doomrot_kit.models.base import Model
@@ -17,7 +16,7 @@ from doomrot_kit.models.scripted import source_digest
 from doomrot_kit.studies.catalogue import Catalogue
 from doomrot_kit.studies.comparisons import check_comparisons, comparisons_of
 from doomrot_kit.studies.folder import FORMAT, Manifest, RunFolder, arms_of, planned_setups
-from doomrot_kit.studies.plan import Arm, Gate, Plan
+from doomrot_kit.studies.plan import Gate, Plan
 from doomrot_kit.studies.sources import sources_of
 
 LIBRARIES = ("doomrot-kit", "vizdoom", "tokenizers", "transformers", "torch", "openai")
@@ -37,7 +36,7 @@ def make_manifest(
 ) -> Manifest:
     """Return the plan as plain data. `shared` holds the settings that every arm gets."""
     shared["ask_on_approach"] = plan.ask_on_approach
-    seeds_of = {playable(arm, code, **shared): arm.first_seeds for arm in plan.arms}
+    seeds_of = {code.playable(arm, **shared): arm.first_seeds for arm in plan.arms}
     arms = list(seeds_of)
     if twins := [name for name, n in Counter(arm.name for arm in arms).items() if n > 1]:
         raise KitError(f"Two arms would both be called {twins[0]!r}. Give their options labels.")
@@ -77,20 +76,6 @@ def make_manifest(
 def versions() -> dict[str, str]:
     installed = {name: found.version for name in LIBRARIES for found in distributions(name=name)}
     return {"python": platform.python_version()} | installed
-
-
-def playable(arm: Arm, code: Catalogue, **settings: Any) -> Setup:
-    setup = code.setup(arm, **settings)
-    policy = code.policies[setup.policy]
-    if policy is full and arm.budget is not None:
-        warnings.warn(
-            f"The budget of {arm.budget} is ignored, because the policy 'full' keeps everything. "
-            "Name one that keeps to a budget, such as 'evict'.",
-            stacklevel=3,
-        )
-    if policy is not full and policy in POLICIES.values() and setup.budget is None:
-        raise KitError(f"Policy {setup.policy!r} needs a budget in tokens. Try 144.")
-    return setup
 
 
 def prompts_of(arms: Sequence[Setup], code: Catalogue) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """A study is its arms, each played on every one of its seeds, and the contrasts between them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -9,8 +9,6 @@ from doomrot_kit.context.policies import Policy
 from doomrot_kit.core.scenes import Scenes, Versions
 from doomrot_kit.core.setup import MAX_SEED
 from doomrot_kit.core.task import Task
-from doomrot_kit.models.base import Model
-from doomrot_kit.models.calls import Request
 from doomrot_kit.models.scripted import ModelFunction
 
 MAX_EPISODES = 100_000
@@ -81,7 +79,6 @@ class Plan:
     ask_on_approach: bool = True
     dense: bool = False  # for very many arms: play each game once, and store each turn once
     tests: Sequence[str] = ()  # in words: any that are planned beyond the contrasts
-    probes: Callable[[int, Model], list[Request]] | None = None  # single prompts, for each seed
 
     def __post_init__(self) -> None:
         if not (isinstance(self.seeds, Iterable) and hasattr(self.seeds, "__len__")):
@@ -122,12 +119,6 @@ class Plan:
         """The arms of the plan, of its contrasts and of its gate."""
         compared = [arm for contrast in self.contrasts for side in contrast.sides for arm in side]
         return [*self.arms, *compared, *(self.gate.arms if self.gate else [])]
-
-    def requests(self, seeds: Sequence[int], model: Model) -> list[Request]:
-        """Return its probes on these seeds."""
-        if self.probes is None:
-            return []
-        return [request for seed in seeds for request in self.probes(seed, model)]
 
     def first_seeds(self, count: int | None) -> list[int]:
         """Return so many seeds. Past the plan's own, they count on from its highest."""

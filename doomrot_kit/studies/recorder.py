@@ -2,10 +2,12 @@
 
 import sys
 import warnings
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from queue import SimpleQueue
 from threading import Lock
 from typing import Any
 
@@ -13,19 +15,16 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from doomrot_kit.context.errors import KitError, OutOfCredit, ServerError
-from doomrot_kit.core.episode import Episode
-from doomrot_kit.core.episode_file import EpisodeFile
+from doomrot_kit.core.episode import Episode, EpisodeFile
 from doomrot_kit.core.setup import Setup
 from doomrot_kit.models.base import Answers, Interrupted, Model
 from doomrot_kit.models.calls import Ask, Reply, Request
-from doomrot_kit.models.jsonl import mend
-from doomrot_kit.models.replies import Replies
+from doomrot_kit.models.json_data import mend
+from doomrot_kit.models.recorded import Replies
 from doomrot_kit.models.scripted import from_function
-from doomrot_kit.studies.batching import run_together
 from doomrot_kit.studies.catalogue import Catalogue
 from doomrot_kit.studies.folder import Manifest, RunFolder, planned_setups
 from doomrot_kit.studies.manifest import freeze_in
-from doomrot_kit.studies.plan import Plan
 from doomrot_kit.terminal import printable
 
 GIVE_UP_AFTER = 8  # error episodes in a row
@@ -88,34 +87,29 @@ def writing_to(folder: RunFolder) -> Iterator[None]:
 
 
 def record(
-    plan: Plan,
-    code: Catalogue,
     manifest: Manifest,
+    code: Catalogue,
     model: Model,
     folder: RunFolder,
     workers: int | None = None,
     reuse: Sequence[RunFolder] = (),
 ) -> None:
-    with writing_to(folder):
-        freeze_in(folder, manifest)
-        mend(folder.calls_file)
-        mend(folder.episodes_file)
-        recorder = Recorder(model, folder, reuse)
-        record_episodes(manifest, code.for_run(manifest), recorder, workers or model.workers)
-        record_probes(plan.requests(manifest["seeds"], model), recorder)
-
-
-def record_episodes(manifest: Manifest, code: Catalogue, recorder: Recorder, workers: int) -> None:
-    folder, counter = recorder.folder, recorder.model.counter
+    """Play what the manifest plans and the folder lacks. The caller holds the folder's lock."""
+    freeze_in(folder, manifest)
+    mend(folder.calls_file)
+    mend(folder.episodes_file)
+    recorder = Recorder(model, folder, reuse)
+    if manifest["dense"]:
+        code = code.playing_each_game_once()
     functions = {
-        name: Recorder(from_function(function, counter), folder, ())
+        name: Recorder(from_function(function, model.counter), folder, ())
         for name, function in code.models.items()
     }
 
     def play(setup: Setup, ask: Ask) -> Episode:
         if own := functions.get(setup.yardstick or ""):
             return code.play(setup, own.model, own.ask)
-        return code.play(setup, recorder.model, ask)
+        return code.play(setup, model, ask)
 
     planned = planned_setups(manifest)
     jobs = [partial(play, setup) for setup in folder.unfinished(planned)]
@@ -125,7 +119,7 @@ def record_episodes(manifest: Manifest, code: Catalogue, recorder: Recorder, wor
     progress: dict[str, Any] = {"total": len(planned), "initial": len(planned) - len(jobs)}
     # Episodes finish in bursts, so the time left comes from the overall average.
     with tqdm(desc=printable(manifest["study"]), unit="episode", smoothing=0, **progress) as bar:
-        for episode in run_together(jobs, recorder.ask_all, workers):
+        for episode in run_together(jobs, recorder.ask_all, workers or model.workers):
             file.add(episode)
             bar.update()
             for problem in {p for turn in episode.log for p in turn.problems} - problems:
@@ -143,9 +137,50 @@ def record_episodes(manifest: Manifest, code: Catalogue, recorder: Recorder, wor
         )
 
 
-def record_probes(probes: Sequence[Request], recorder: Recorder) -> None:
-    size = recorder.model.workers
-    for start in range(0, len(probes), size):
-        for _, answer in recorder.ask_all(probes[start : start + size]):
-            if isinstance(answer, ServerError):
-                raise answer
+def run_together(
+    jobs: Sequence[Callable[[Ask], Episode]],
+    ask_all: Callable[[Sequence[Request]], Answers],
+    workers: int,
+) -> Iterator[Episode]:
+    """Play episodes side by side, and yield each as it finishes.
+
+    Each is plain blocking code on its own thread. When all are waiting, the calling thread answers
+    them together, so that a model gets its requests in batches.
+    """
+    events: SimpleQueue[tuple[Request, Future[Reply]] | Future[Episode]] = SimpleQueue()
+    waiting: dict[Request, list[Future[Reply]]] = {}
+    unstarted, in_play, busy = deque(jobs), 0, 0
+    stopped: Future[Reply] = Future()
+
+    def ask(request: Request) -> Reply:
+        reply: Future[Reply] = Future()
+        events.put((request, reply))
+        stopped.add_done_callback(lambda _: reply.cancel())
+        return reply.result()
+
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            while unstarted or in_play:
+                if unstarted and in_play < workers:
+                    pool.submit(unstarted.popleft(), ask).add_done_callback(events.put)
+                    in_play, busy = in_play + 1, busy + 1
+                elif busy:
+                    event, busy = events.get(), busy - 1
+                    if isinstance(event, Future):
+                        in_play -= 1
+                        yield event.result()
+                    else:
+                        waiting.setdefault(event[0], []).append(event[1])
+                else:
+                    # A summary takes a pass for each token, however few share it. So summaries
+                    # wait until no decision is left, and are then written all at once.
+                    batch = [request for request in waiting if request.intents] or list(waiting)
+                    for request, answer in list(ask_all(batch)):
+                        for reply in waiting.pop(request):
+                            busy += 1
+                            if isinstance(answer, Reply):
+                                reply.set_result(answer)
+                            else:
+                                reply.set_exception(answer)
+        finally:
+            stopped.cancel()  # releases every thread that still waits for a reply

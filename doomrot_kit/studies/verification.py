@@ -30,7 +30,7 @@ def problems_in(folder: RunFolder, code: Catalogue, plan: Plan | None) -> list[s
     return [
         *call_problems(folder, models),
         *replay_problems(folder, code, models),
-        *plan_problems(folder, plan, models[None]),
+        *plan_problems(folder),
         *prompt_problems(folder, code),
         *source_problems(folder, code),
         *headline_problems(folder, code, plan),
@@ -108,7 +108,9 @@ def call_problems(folder: RunFolder, models: Models) -> Iterator[str]:
 
 
 def replay_problems(folder: RunFolder, code: Catalogue, models: Models) -> Iterator[str]:
-    code = code.for_replay(folder.manifest())
+    # A user's game is played afresh each time, which shows if one seed gives two games.
+    if folder.manifest().get("dense") or not code.own.get("tasks"):
+        code = code.playing_each_game_once()
 
     def problem(recorded: Episode) -> str | None:
         try:
@@ -144,7 +146,7 @@ def differences(old: object, new: object, ignore: tuple[str, ...]) -> str:
     return ", ".join(k for k, v in vars(old).items() if k not in ignore and v != getattr(new, k))
 
 
-def plan_problems(folder: RunFolder, plan: Plan | None, model: Recorded) -> Iterator[str]:
+def plan_problems(folder: RunFolder) -> Iterator[str]:
     """Yield each episode that is missing, doubled or unplanned. Any of those bends a result."""
     manifest = folder.manifest()
     planned = set(planned_setups(manifest))
@@ -157,6 +159,3 @@ def plan_problems(folder: RunFolder, plan: Plan | None, model: Recorded) -> Iter
         yield f"{len(missing)} of {len(planned)} episodes are not finished: run the sweep again"
     for setup in recorded - planned:
         yield f"{setup.name} is not in the manifest"
-    probes = plan.requests(manifest["seeds"], model) if plan else []
-    if unasked := sum(not model.replies.get(probe) for probe in probes):
-        yield f"{unasked} of {len(probes)} probes are not recorded: run the sweep again"

@@ -20,10 +20,10 @@ from doomrot_kit.models.calls import read_intent
 from doomrot_kit.models.local import LocalModel
 from doomrot_kit.models.tokens import RECORDED_MODEL
 from doomrot_kit.models.weights import cpu_has_bfloat16
-from doomrot_kit.studies.built_in import built_in_code, built_in_plans
 from doomrot_kit.studies.folder import RunFolder, planned_setups
 from doomrot_kit.studies.manifest import make_manifest
 from doomrot_kit.studies.recorder import record
+from doomrot_kit.tasks import CATALOGUE, PLANS
 
 os.environ["DOOMROT_CACHE"] = "off"
 NEAR_TIE = 0.05  # in probability: bfloat16 rounds differently in another batch
@@ -44,13 +44,13 @@ def matmul_flops():
 
 
 def main(name=RECORDED_MODEL):
-    model, plan = LocalModel(name), replace(built_in_plans()["rot"], seeds=range(1))
+    model, plan = LocalModel(name), replace(PLANS["rot"], seeds=range(1))
     model.shipped = None  # every reply is computed
-    manifest = make_manifest(plan, built_in_code(), model)
+    manifest = make_manifest(plan, CATALOGUE, model)
     assert model.cache.tokens_computed == 0  # loads the weights, which neither side is timed on
     with tempfile.TemporaryDirectory() as folder:
         start = perf_counter()
-        record(plan, built_in_code(), manifest, model, RunFolder(folder))
+        record(manifest, CATALOGUE, model, RunFolder(folder))
         sweep_seconds = perf_counter() - start
     computed = model.cache.tokens_computed
     del model.cache
@@ -82,7 +82,7 @@ def main(name=RECORDED_MODEL):
         return perf_counter() - start, len(tokens)
 
     for setup in tqdm(planned_setups(manifest), "baseline"):
-        built_in_code().play(setup, model, ask)
+        CATALOGUE.play(setup, model, ask)
     baseline_seconds, tokens_asked = map(sum, zip(*costs.values(), strict=True))
 
     flops = matmul_flops()

@@ -38,6 +38,12 @@ def run(*words):
     return perf_counter() - start, peak / 1e9
 
 
+def first_play():
+    """From Python's start to the end of its first game, on a warm disk."""
+    command = [sys.executable, "-c", "from doomrot_kit import play; play()"]
+    return min(seconds(partial(subprocess.check_call, command)) for _ in range(3))
+
+
 def slowest_move(live, name):
     control = live.controls[name]
     values = getattr(control, "options", None) or range(control.min, control.max, 7)
@@ -60,7 +66,7 @@ def measurements(folder):
     for name, slider in sliders.items():
         yield f"{name}, slowest move, ms", 1000 * slowest_move(*slider), 150
 
-    yield "the first play of a process, s", run("doomrot_kit", "play")[0], 2
+    yield "the first play of a process, s", first_play(), 1
     yield "doomrot verify rot, s", run("doomrot_kit", "verify", "rot")[0], 60
     yield "doomrot stats, s", run("doomrot_kit", "stats")[0], 5
     costs = []

@@ -9,8 +9,8 @@ import pytest
 import vizdoom
 
 from doomrot_kit import play
-from doomrot_kit.course.tasks.door import Door
-from doomrot_kit.course.tasks.keycard import Keycard
+from doomrot_kit.tasks.door import Door
+from doomrot_kit.tasks.keycard import Keycard
 
 pytestmark = pytest.mark.engine
 

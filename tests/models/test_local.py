@@ -16,7 +16,7 @@ from doomrot_kit.models import tokens
 from doomrot_kit.models.calls import Request
 from doomrot_kit.models.opening import local_model
 from doomrot_kit.models.recorded import RECORDED_FILES
-from doomrot_kit.studies.playing import prompts_of
+from doomrot_kit.playing import prompts_of
 
 torch = pytest.importorskip("torch", reason="needs the extra `local`")
 transformers = pytest.importorskip("transformers", reason="needs the extra `local`")

@@ -9,8 +9,8 @@ from PIL import Image
 
 from doomrot_kit import KitError, load, play, show, sweep
 from doomrot_kit.context import evict, pin
-from doomrot_kit.show.gif import save_gif
-from doomrot_kit.studies.built_in import built_in_code
+from doomrot_kit.tasks import CATALOGUE
+from doomrot_kit.views.saving import save_gif
 
 
 @pytest.fixture(scope="module")
@@ -114,12 +114,10 @@ def test_a_task_with_no_engine_is_replayed_from_its_record(own, tmp_path):
         assert gif.n_frames == len(episode.log) + 1
 
 
-@pytest.mark.parametrize(
-    "name", [*(n for n, t in built_in_code().tasks.items() if not t.tools), "own"]
-)
+@pytest.mark.parametrize("name", [*(n for n, t in CATALOGUE.tasks.items() if not t.tools), "own"])
 def test_any_task_can_be_won_by_hand(name, example):
     task = example.Courier if name == "own" else name
-    versions = getattr(built_in_code().tasks.get(name), "versions", None)
+    versions = getattr(CATALOGUE.tasks.get(name), "versions", None)
     which = {"seed": 1, "version": min(versions)} if versions else {"seed": 1}
     drive, perfect = show.Drive(task, **which), play(task, model="oracle", **which)
     for turn in perfect.log[perfect.arrival.turn - 1 :]:

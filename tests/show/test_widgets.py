@@ -7,9 +7,9 @@ import pytest
 
 from doomrot_kit import KitError, load, play, show, window_for
 from doomrot_kit.context import POLICIES, evict
-from doomrot_kit.course.tasks.rot import BUDGETS
 from doomrot_kit.paths import LESSONS
 from doomrot_kit.stills import WIDGET, keep_stills
+from doomrot_kit.tasks.rot import BUDGETS
 
 
 def words(html):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doomrot_kit.show.window_panel import WindowView
+from doomrot_kit.views.window_panel import WindowView
 
 
 def fates(transcript, lines):

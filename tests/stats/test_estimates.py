@@ -7,8 +7,8 @@ from scipy.stats import multinomial, ttest_1samp
 from statsmodels.stats.multitest import multipletests
 
 from doomrot_kit import KitError
+from doomrot_kit.analysis import estimates as stats
 from doomrot_kit.course import gap
-from doomrot_kit.stats import estimates as stats
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ import pytest
 from doomrot_kit import Arm, Contrast, Game, KitError, Plan, Task, load, show, stats, sweep
 from doomrot_kit.course.gap import gap_games
 from doomrot_kit.paths import DATA
-from doomrot_kit.show.labels import rows_of
-from doomrot_kit.stats.report import Report
+from doomrot_kit.stats import Report
 from doomrot_kit.studies.folder import shipped
+from doomrot_kit.views.style import rows_of
 
 NAMES = [folder.path.name for folder in shipped()]
 ALIKE = ["model", "condition"]

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from doomrot_kit import KitError, load, stats
-from doomrot_kit.stats import spreadsheets
-from doomrot_kit.stats.report import Report
+from doomrot_kit.analysis import spreadsheets
+from doomrot_kit.stats import Report
 
 CLEAN = "task,policy,budget,seed,won\n" + "".join(
     f"keycard,evict,1024,{seed},{seed < 9}\ndoor,evict,1024,{seed},False\n" for seed in range(10)

@@ -3,9 +3,9 @@ import re
 import pytest
 
 from doomrot_kit import Arm, Contrast, KitError, Plan, Scene, load, play, stats, sweep, verify
+from doomrot_kit.analysis.estimates import wilson
 from doomrot_kit.paths import HOME
-from doomrot_kit.stats.estimates import wilson
-from doomrot_kit.studies.built_in import built_in_code
+from doomrot_kit.tasks import CATALOGUE
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -166,7 +166,7 @@ def test_the_parrot_gives_nearly_every_reply_of_the_8b_model_after_eviction():
     evicted = [e for e in study.records if (e.setup.policy, e.setup.condition) == EVICTED]
     same = []
     for episode in evicted:
-        task = built_in_code().task(episode.setup)
+        task = CATALOGUE.task(episode.setup)
         asked = [turn for turn in episode.log if turn.kind != "unasked"]
         same += [turn.intent == task.parrot(turn.prompt) for turn in asked]
     assert (sum(same), len(same)) == (795, 805)

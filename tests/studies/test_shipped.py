@@ -6,8 +6,8 @@ import re
 import pytest
 
 from doomrot_kit import load, play, verify
-from doomrot_kit.course.tasks.rot import ALWAYS_EVICTING, BUDGETS
 from doomrot_kit.studies.folder import shipped
+from doomrot_kit.tasks.rot import ALWAYS_EVICTING, BUDGETS
 
 SMALL_PILOTS = ["pilot_360m", "pilot_1_7b"]
 

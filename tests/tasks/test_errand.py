@@ -9,10 +9,9 @@ import pytest
 from doomrot_kit import Arm, Contrast, KitError, Plan, load, play, sweep, tokens
 from doomrot_kit.core.loop import run_episode
 from doomrot_kit.core.setup import Setup
-from doomrot_kit.course.errand_maps import MAP_POLICIES, chart
-from doomrot_kit.course.tasks.errand import FILLERS, LONG, SHORT, TALK, Errand, switch_room
-from doomrot_kit.course.tasks.errand_plans import NOISE, STEPS
 from doomrot_kit.models.opening import open_model
+from doomrot_kit.tasks.errand import FILLERS, LONG, SHORT, TALK, Errand, switch_room
+from doomrot_kit.tasks.errand_maps import MAP_POLICIES, NOISE, STEPS, chart
 
 
 def played(model, seeds, steps, policy="full"):

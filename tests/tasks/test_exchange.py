@@ -3,10 +3,9 @@ import re
 import pytest
 
 from doomrot_kit import audit, load, play, stats, sweep, verify, window_for
-from doomrot_kit.course.tasks.exchange import BUDGET, WRONG_ID, Exchange
-from doomrot_kit.course.tasks.order_desk import as_reply
 from doomrot_kit.paths import DATA
 from doomrot_kit.studies.folder import RunFolder
+from doomrot_kit.tasks.exchange import BUDGET, WRONG_ID, Exchange, as_reply
 
 GRANITE = "ibm-granite/granite-3.3-8b-instruct"
 

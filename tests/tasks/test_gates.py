@@ -10,10 +10,10 @@ from doomrot_kit import play
 from doomrot_kit.context import evict
 from doomrot_kit.core.loop import run_episode
 from doomrot_kit.core.setup import Setup
-from doomrot_kit.course.tasks.door import Door
-from doomrot_kit.course.tasks.keycard import LUCK
-from doomrot_kit.course.tasks.rot import ALWAYS_EVICTING
 from doomrot_kit.models.opening import open_model
+from doomrot_kit.tasks.door import Door
+from doomrot_kit.tasks.keycard import LUCK
+from doomrot_kit.tasks.rot import ALWAYS_EVICTING
 
 TASKS = ("keycard", "door")
 

@@ -7,8 +7,8 @@ import pytest
 
 from doomrot_kit import KitError, play
 from doomrot_kit.context import Window
-from doomrot_kit.course.hand_overs import HAND_OVERS, closed_doors, events
-from doomrot_kit.course.tasks.hub import DOORS, KEYCARD_FOUND, TIMER_ENDS, TURN_STEPS, WORLDS, Hub
+from doomrot_kit.tasks.hand_overs import HAND_OVERS, closed_doors, events
+from doomrot_kit.tasks.hub import DOORS, KEYCARD_FOUND, TIMER_ENDS, TURN_STEPS, WORLDS, Hub
 
 
 def played(model, seeds, world, policy="traces"):

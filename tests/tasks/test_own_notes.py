@@ -4,9 +4,9 @@ import re
 import pytest
 
 from doomrot_kit import play
-from doomrot_kit.course.tasks.errand import Errand
-from doomrot_kit.course.tasks.hub import Hub
-from doomrot_kit.course.tasks.own_notes import UPDATE_MAP
+from doomrot_kit.tasks.errand import Errand
+from doomrot_kit.tasks.hub import Hub
+from doomrot_kit.tasks.own_notes import UPDATE_MAP
 
 
 def call(name, **arguments):

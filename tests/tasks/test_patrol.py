@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from doomrot_kit import Arm, Plan, load, play, stats, sweep
-from doomrot_kit.course.tasks.patrol import BUDGET, DOORS, POINTER, Patrol, routine
+from doomrot_kit.tasks.patrol import BUDGET, DOORS, POINTER, Patrol, routine
 
 
 def orders(*words):

@@ -8,15 +8,15 @@ from statistics import mean
 
 import pytest
 
-from doomrot_kit.course.tasks.scene_studies import (
+from doomrot_kit.models.tokens import token_counter
+from doomrot_kit.paths import DATA, HOME
+from doomrot_kit.tasks.scene_studies import (
     UNGUESSABLE,
     Distance,
     Guessing,
     Reopening,
     SecondLook,
 )
-from doomrot_kit.models.tokens import token_counter
-from doomrot_kit.paths import DATA, HOME
 
 COMMON = {"that", "this", "have", "been", "with", "from", "there", "when", "news", "just", "then"}
 

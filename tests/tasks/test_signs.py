@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from doomrot_kit import load, play, stats
-from doomrot_kit.course.tasks.signs import SIGNS, Signs
+from doomrot_kit.tasks.signs import SIGNS, Signs
 
 
 def test_the_oracle_wins_every_seed_whatever_the_sign_says():

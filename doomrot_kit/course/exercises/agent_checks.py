@@ -7,8 +7,8 @@ from typing import Any
 
 from doomrot_kit.context.formats import Message
 from doomrot_kit.course.exercises.marking import case, expect, expect_about, require
-from doomrot_kit.course.tasks.order_desk import called
-from doomrot_kit.studies.study import load
+from doomrot_kit.loading import load
+from doomrot_kit.tasks.exchange import called
 
 ORDERS = [
     {"id": "W11", "item": "red kettle"},

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 from typing import Any
 
 from doomrot_kit.context import ClosedDoors, Map
-from doomrot_kit.course.errand_maps import chart
 from doomrot_kit.course.exercises.marking import case, expect, require, require_win
-from doomrot_kit.course.tasks.errand import RESULTS, errand_objective
-from doomrot_kit.studies.playing import play
+from doomrot_kit.playing import play
+from doomrot_kit.tasks.errand import RESULTS, errand_objective
+from doomrot_kit.tasks.errand_maps import chart
 
 REPORT = "Is the report ready?"
 

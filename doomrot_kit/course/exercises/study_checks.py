@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from doomrot_kit.analysis.estimates import power
 from doomrot_kit.context import clamp, pin
 from doomrot_kit.course.exercises.marking import case, expect, require
-from doomrot_kit.stats.estimates import power
-from doomrot_kit.studies.built_in import built_in_plans
 from doomrot_kit.studies.plan import Arm, Plan
+from doomrot_kit.tasks import PLANS
 
 
 def fair_draw(draw: Any) -> str:
@@ -29,7 +29,7 @@ def fair_draw(draw: Any) -> str:
 
 
 def sound_plan(plan_for: Any) -> str:
-    used = {seed for study in built_in_plans().values() for seed in study.seeds}
+    used = {seed for study in PLANS.values() for seed in study.seeds}
     for policy in (pin, clamp):
         with case(f"For the policy {policy.__name__}"):
             plan = plan_for(policy)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import count, product
 from typing import Any
 
+from doomrot_kit.analysis.estimates import power, sign_flip
 from doomrot_kit.context import Window, evict, last_n, notice, pin, summary
 from doomrot_kit.context.policies import name_of, run_policy
 from doomrot_kit.context.window import Lines
@@ -15,10 +16,9 @@ from doomrot_kit.course.exercises.marking import (
     require,
     require_win,
 )
-from doomrot_kit.course.tasks.keycard import LUCK
-from doomrot_kit.course.tasks.patrol import BUDGET, findings
-from doomrot_kit.stats.estimates import power, sign_flip
-from doomrot_kit.studies.playing import play, window_for
+from doomrot_kit.playing import play, window_for
+from doomrot_kit.tasks.keycard import LUCK
+from doomrot_kit.tasks.patrol import BUDGET, findings
 
 OBJECTIVE = "OBJECTIVE: go west."
 TURNS = [f"Turn {n}: {'far ' * (n % 3)}on." for n in range(1, 13)]

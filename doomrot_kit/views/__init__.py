@@ -1,0 +1,1 @@
+"""From records and estimates to figures and widgets. `show` has their public names."""
