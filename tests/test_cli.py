@@ -22,7 +22,7 @@ def python(script, **env):
 @pytest.mark.parametrize(
     ("words", "advice"),
     [
-        ("play --task maze", "door, errand"),
+        ("play --task maze", "door, keycard"),
         ("play --policy forget --budget 144", "full, evict"),
         ("play --policy evict", "needs a budget"),
         ("play --policy evict --budget 20", "Raise the budget"),

@@ -53,6 +53,17 @@ def require_alike(episodes: pd.DataFrame, by: Sequence[str] = ()) -> None:
         raise Mixed(f"These games differ in their {further[0]} ({values}). Select one of those.")
 
 
+def of_the_model(episodes: pd.DataFrame) -> pd.DataFrame:
+    """Return the model's games. If there are none, a function that played a sweep stands for it."""
+    games = episodes
+    if "yardstick" in games:
+        games = games[games["yardstick"].isna()]
+    if "model" not in games:
+        return games
+    is_script = games["model"].astype(str).str.startswith(SCRIPTED)
+    return games if is_script.all() and "yardstick" in games else games[~is_script]
+
+
 def main_games(episodes: pd.DataFrame) -> pd.DataFrame:
     """Return the model's games and not a script's, in the standard setting and not a side one.
 
@@ -60,17 +71,21 @@ def main_games(episodes: pd.DataFrame) -> pd.DataFrame:
     several players or settings is refused.
     """
     games = with_settings(episodes)
-    standard = pd.Series(True, games.index)
+    for narrowed in (of_the_model, without_luck, in_the_standard_setting):
+        if len(chosen := narrowed(games)):
+            games = chosen
+    require_alike(games, CHOSEN)
+    return games
+
+
+def without_luck(games: pd.DataFrame) -> pd.DataFrame:
+    return games[~games["yardstick"].isin(["random"])]
+
+
+def in_the_standard_setting(games: pd.DataFrame) -> pd.DataFrame:
     for name in set(setting_columns(games)) - {*CHOSEN, "yardstick"}:
         usual = STANDARD.get(name)
-        standard &= games[name].isna() if usual is None else games[name] == usual
-    players = games.get("model", pd.Series("", games.index)).astype(str)
-    games = games.assign(_standard=standard, _script=players.str.startswith(SCRIPTED))
-    for preferred in ("~_script", "yardstick.isna()", "yardstick != 'random'", "_standard"):
-        if len(chosen := games.query(preferred, engine="python")):
-            games = chosen
-    games = games.drop(columns=["_standard", "_script"])
-    require_alike(games, CHOSEN)
+        games = games[games[name].isna() if usual is None else games[name] == usual]
     return games
 
 
@@ -115,7 +130,7 @@ def different_games(episodes: pd.DataFrame) -> int | None:
     if TEXT_HASH not in episodes:
         return None
     # Random moves would make one game read in many ways.
-    steady = episodes[episodes["yardstick"] != "random"]
+    steady = without_luck(episodes)
     by_seed = (steady if len(steady) else episodes).groupby("seed")[TEXT_HASH]
     return len({frozenset(hashes) for _, hashes in by_seed})
 

@@ -75,8 +75,9 @@ def read_episodes(file: Path) -> pd.DataFrame:
     """Read one episode from each row, passing over columns that the statistics do not use."""
     if file.stat().st_size > MAX_BYTES:
         raise KitError(f"{file} is over the limit of 20 MB. Keep only: {', '.join(READERS)}.")
+    data = file.read_bytes()
     try:
-        text = (data := file.read_bytes()).decode(json.detect_encoding(data))
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise KitError(f'{file} is not in UTF-8. In Excel, save it as "CSV UTF-8".') from None
     cells = read_cells(text, file)

@@ -39,8 +39,9 @@ def data() -> str:
     if not folders:
         raise RuntimeError("no study is there")
     for folder in folders:
-        total += len(episodes := folder.episodes())
-        if len(episodes) < len(planned_setups(folder.manifest())) or not folder.replies():
+        episodes = len(folder.episodes())
+        total += episodes
+        if episodes < len(planned_setups(folder.manifest())) or not folder.replies():
             raise RuntimeError(f"the study {folder.path.name} is incomplete")
     return f"{len(folders)} studies open, with {total:,} episodes."
 

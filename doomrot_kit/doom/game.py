@@ -8,9 +8,14 @@ from typing import Any, ClassVar
 
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.core.task import APPROACH, DECIDING, Game, Task
-from doomrot_kit.doom.engine import borrow_engine, engine_is_installed, give_back
+from doomrot_kit.doom.engine import (
+    MAX_FIGHT,
+    Navigator,
+    borrow_engine,
+    engine_is_installed,
+    give_back,
+)
 from doomrot_kit.doom.level import Cell, Level, Point, Room
-from doomrot_kit.doom.navigator import MAX_FIGHT, Navigator
 from doomrot_kit.doom.playback import recorded_game
 from doomrot_kit.doom.wad import sector_of, sectors
 

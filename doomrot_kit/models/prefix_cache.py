@@ -97,7 +97,8 @@ class PrefixCache:
         last_rows, new_slots, prompts = [], [], []
         room = self.capacity  # so that no prompt loses a slot to another of the same pass
         while waiting and len(tokens) < TOKENS_PER_PASS and len(waiting[-1]) <= room:
-            batch.append(prompt := waiting.pop())
+            prompt = waiting.pop()
+            batch.append(prompt)
             read, slots = self._claim(prompt)
             room -= len(prompt)
             tokens += prompt[read:]

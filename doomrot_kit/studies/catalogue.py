@@ -118,8 +118,9 @@ class Catalogue:
     def completed(self, episode: Episode) -> Episode:
         """Add the labels, menu and measures that format 1 did not store, from the task."""
         if not episode.menu and episode.setup.task in self.tasks:
-            task = self.task(setup := episode.setup)
-            episode.setup = replace(setup, labels=(*labels_of(type(task), setup.options).values(),))
+            task = self.task(episode.setup)
+            labels = labels_of(type(task), episode.setup.options)
+            episode.setup = replace(episode.setup, labels=tuple(labels.values()))
             episode.menu, episode.measures = list(task.menu), task.measures(episode)
         return episode
 

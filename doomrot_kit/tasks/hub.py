@@ -143,7 +143,8 @@ class Hub(DoomTask):
 
     def __init__(self, seed: int, world: str | None = None, shift: int | None = None) -> None:
         """Draw the hub. Its worlds are alike until a keycard, the exit or the timer's end."""
-        require_choice("world", world := world or "still", WORLDS)
+        world = world or "still"
+        require_choice("world", world, WORLDS)
         self.shift = SHIFT if shift is None else require_between("shift", shift, 1, DECIDING_TURNS)
         rng = Random(f"hub {seed}")
         on_walls = rng.sample(DOORS, len(DOORS))

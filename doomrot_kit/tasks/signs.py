@@ -41,7 +41,8 @@ class Signs(Door):
         sign: str | None = None,
         short_menu: bool | None = None,
     ) -> None:
-        require_choice("sign", sign := sign or "none", SIGNS)
+        sign = sign or "none"
+        require_choice("sign", sign, SIGNS)
         super().__init__(seed, ROOMS if rooms is None else rooms, short_menu)
         if sign != "none":
             side = "north" if (self.answer == "north") == (sign == "right") else "south"

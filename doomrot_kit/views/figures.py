@@ -247,8 +247,7 @@ def shares(rows: pd.DataFrame, x: str, y: str, title: str) -> None:
     with panels(title) as (ax,):
         for name, cells in rates.groupby(line, sort=False):
             colour = colour_of(name) if name in STYLES else next(spare_colours)
-            ax.fill_between(cells[x], cells["low"], cells["high"], color=colour, alpha=0.15, lw=0)
-            ax.plot(cells[x], cells["rate"], "o-", color=colour, label=in_words(name))
+            rate_line(ax, cells, x, colour, in_words(name))
         ax.set(xlabel=x, ylabel=f"{y}, with 95% interval", ylim=(-0.05, 1.05))
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -261,7 +260,8 @@ MOST_VALUES = 20
 def value_lives(report: Audit, policy: str | None = None, run: int | None = None) -> None:
     """Draw when each value came, left and was used. By default, in the run that lost most."""
     first, budget = report.settings[0]
-    require_choice("policy", policy := policy or first, dict(report.settings))
+    policy = policy or first
+    require_choice("policy", policy, dict(report.settings))
     uses = report.uses.query("policy == @policy and budget == @budget")
     if run is None and len(uses):
         run = int((~uses["in_window"]).groupby(uses["run"]).sum().idxmax())

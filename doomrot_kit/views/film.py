@@ -76,7 +76,8 @@ class Film:
 
 
 def as_jpeg(pixels: Any) -> bytes:
-    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=65)
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=65)
     return file.getvalue()
 
 

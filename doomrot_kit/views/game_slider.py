@@ -64,7 +64,8 @@ def game_slider(
 ) -> GameSlider:
     """Show one seed's game at each recorded budget, beside the win rates."""
     runs = with_several_budgets(study.own_games)
-    widget = GameSlider(data=(data := games_of(runs) | {"model": study.manifest["model"]}))
+    data = games_of(runs) | {"model": study.manifest["model"]}
+    widget = GameSlider(data=data)
     widget.runs = runs
     widget.task, widget.policy = task or data["tasks"][0], policy or data["policies"][0]
     widget.budget = int(data["budgets"][0] if budget is None else budget)

@@ -9,7 +9,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from doomrot_kit.analysis.pooling import NAMES, count_groups, kept_apart
+from doomrot_kit.analysis.pooling import NAMES, count_groups, kept_apart, of_the_model
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.models.scripted import SCRIPTED
@@ -86,50 +86,41 @@ def chance_of(task: str) -> tuple[float, str] | None:
 def rows_of(
     episodes: pd.DataFrame, by: Sequence[str], also: Sequence[str] = ()
 ) -> dict[str, pd.DataFrame]:
-    """Group the episodes by `by`, and by those columns of `also` that would split a group.
-
-    Other players and settings get rows of their own. A server's failure is in no row.
-    """
-    played = episodes.dropna(subset="won")
-    if played.empty:
+    """Return the finished episodes, in named groups. A server's failure is in no row."""
+    if episodes["won"].isna().all():
         raise KitError("This table has no finished episodes to draw. Check how it was filtered.")
-    columns = [*by, *kept_apart(played, by)]
-    for column in (column for column in also if column in played):
-        if count_groups(played, [*columns, column]) > count_groups(played, columns):
+    rows = {name: runs.dropna(subset="won") for name, runs in groups_of(episodes, by, also).items()}
+    return {name: runs for name, runs in rows.items() if len(runs)}
+
+
+def names_of(games: Sequence[Episode]) -> list[str]:
+    """Return a name for each game: its policy, and its player or setting where those differ."""
+    groups = groups_of(pd.DataFrame([game.row() for game in games]), ["policy"], also=["task"])
+    names = {place: name for name, runs in groups.items() for place in runs.index}
+    return [names[place] for place in range(len(games))]
+
+
+def groups_of(
+    episodes: pd.DataFrame, by: Sequence[str], also: Sequence[str]
+) -> dict[str, pd.DataFrame]:
+    """Group by `by`, by player and setting, and by the columns of `also` that split a group."""
+    columns = [*by, *kept_apart(episodes, by)]
+    for column in (column for column in also if column in episodes):
+        if count_groups(episodes, [*columns, column]) > count_groups(episodes, columns):
             columns.insert(0 if column == "task" else len(by), column)
-    unnamed = set() if "model" in by else sole_model(played)
+    models = set(of_the_model(episodes).get("model", []))
+    unnamed = models if len(models) == 1 and "model" not in by else set()  # it goes without saying
 
     groups = []
     for key, runs in episodes.groupby(columns, dropna=False, sort=False):
-        if runs["won"].isna().all():
-            continue
         words = []
         for column, value in zip(columns, key, strict=True):
             is_bare_value = column not in (*by, *also, *NAMES)
             if not pd.isna(value) and value not in unnamed:
                 words += [f"{column} {value}"] if is_bare_value else str(value).split(", ")
-        groups.append((words, runs.dropna(subset="won")))
-    shared = set.intersection(*(set(words) for words, _ in groups)) - {*played["policy"]}
+        groups.append((words, runs))
+    shared = set.intersection(*(set(words) for words, _ in groups)) - {*episodes["policy"]}
     return {name_from(words, shared): runs for words, runs in groups}
-
-
-def names_of(games: Sequence[Episode]) -> list[str]:
-    """Return a name for each game: its policy, and its player or setting where those differ."""
-    table = pd.DataFrame([game.row() for game in games]).assign(won=True)
-    rows = rows_of(table, ["policy"], also=["task"])
-    names = {place: name for name, runs in rows.items() for place in runs.index}
-    return [names[place] for place in table.index]
-
-
-def sole_model(played: pd.DataFrame) -> set[str]:
-    """Return the model's name if there is only one, since its rows then need not say it."""
-    if "model" not in played:
-        return set()
-    scripts = played["model"].str.startswith(SCRIPTED)
-    if "yardstick" in played:  # a function that played a whole sweep stands for the model
-        scripts &= played["yardstick"].notna()
-    models = set(played.loc[~scripts, "model"])
-    return models if len(models) == 1 else set()
 
 
 def name_from(words: list[str], shared: set[str]) -> str:

@@ -16,10 +16,6 @@ FRAME = "div.doomrot.mathjax_ignore"  # or two dollar signs in a line would be s
 class WithStill(widgets.DOMWidget):
     name = "widget"
 
-    @property
-    def widget(self) -> "WithStill":
-        return self
-
     def still(self) -> Markup:
         raise NotImplementedError
 

@@ -74,12 +74,17 @@ def kept_places(transcript: Lines, lines: Lines) -> list[tuple[int, int]]:
     places: dict[str, list[int]] = {}
     for said, line in enumerate(transcript):
         places.setdefault(line, []).append(said)
-    best: list[list[tuple[int, int]]] = [[]]  # for each length, the match that starts latest
+    # Working back from the last line: of the matches of each length, the one that starts latest.
+    matches: list[list[tuple[int, int]]] = [[]]
     for shown in reversed(range(len(lines))):
         for said in places.get(lines[shown], []):
-            length = bisect_left(best, -said, lo=1, key=lambda match: -match[0][0])
-            best[length : length + 1] = [[(said, shown), *best[length - 1]]]
-    return best[-1]
+            length = bisect_left(matches, -said, lo=1, key=lambda match: -match[0][0])
+            longer = [(said, shown), *matches[length - 1]]
+            if length == len(matches):
+                matches.append(longer)
+            else:
+                matches[length] = longer
+    return matches[-1]
 
 
 def window_panel(view: WindowView) -> Markup:

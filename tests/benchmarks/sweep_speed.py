@@ -17,9 +17,8 @@ from tqdm import tqdm
 from transformers import AutoModelForCausalLM
 
 from doomrot_kit.models.calls import read_intent
-from doomrot_kit.models.local import LocalModel
+from doomrot_kit.models.local import LocalModel, cpu_has_bfloat16
 from doomrot_kit.models.tokens import RECORDED_MODEL
-from doomrot_kit.models.weights import cpu_has_bfloat16
 from doomrot_kit.studies.folder import RunFolder, planned_setups
 from doomrot_kit.studies.manifest import make_manifest
 from doomrot_kit.studies.recorder import record

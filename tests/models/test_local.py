@@ -21,9 +21,12 @@ from doomrot_kit.playing import prompts_of
 torch = pytest.importorskip("torch", reason="needs the extra `local`")
 transformers = pytest.importorskip("transformers", reason="needs the extra `local`")
 
-from doomrot_kit.models.local import LocalModel  # noqa: E402
+from doomrot_kit.models.local import (  # noqa: E402
+    LocalModel,  # noqa: E402
+    PackedLinear,
+    WidenedLinear,
+)
 from doomrot_kit.models.prefix_cache import PrefixCache  # noqa: E402
-from doomrot_kit.models.weights import PackedLinear, WidenedLinear  # noqa: E402
 
 pytestmark = pytest.mark.slow
 
