@@ -9,9 +9,8 @@ from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.lines import Line, as_messages, quoted, written
 from doomrot_kit.context.window import Lines, Window
 from doomrot_kit.core.setup import Setup
-from doomrot_kit.models.calls import Ask, Reply, Request, read_intent, without_thinking
+from doomrot_kit.models.calls import Ask, Reply, Request, read_call, read_intent, without_thinking
 from doomrot_kit.models.tokens import TokenCounter
-from doomrot_kit.models.tool_text import read_call
 
 SUMMARISE = "Summarise this log in at most 15 words."
 SUMMARY_TOKENS, CALL_TOKENS, NOTE_TOKENS = 24, 96, 112

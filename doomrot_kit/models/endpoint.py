@@ -20,10 +20,9 @@ from pydantic import BaseModel, Field
 from doomrot_kit.context.errors import OutOfCredit, ServerError
 from doomrot_kit.context.formats import parts_of
 from doomrot_kit.models.base import Model
-from doomrot_kit.models.calls import Reply, Request, without_thinking
+from doomrot_kit.models.calls import Reply, Request, with_calls, without_thinking
 from doomrot_kit.models.json_data import leaves
 from doomrot_kit.models.tokens import TokenCounter, with_switches
-from doomrot_kit.models.tool_text import with_calls
 
 RETRIES, RETRIES_ONCE_HEARD = 4, 10  # a wrong address fails soon; a busy server gets a minute
 TIMEOUT_SECONDS = 300

@@ -16,9 +16,8 @@ from doomrot_kit.models.tokens import token_counter
 from doomrot_kit.studies.catalogue import Catalogue
 from doomrot_kit.studies.comparisons import Comparison, comparisons_of
 from doomrot_kit.studies.folder import RunFolder, arms_of, planned_setups
-from doomrot_kit.studies.manifest import marks_of, prompts_of, what_is_set
+from doomrot_kit.studies.manifest import marks_of, prompts_of, sources_of, what_is_set
 from doomrot_kit.studies.plan import Plan
-from doomrot_kit.studies.sources import sources_of
 
 Models = dict[str | None, Recorded]
 

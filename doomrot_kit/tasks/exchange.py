@@ -16,7 +16,7 @@ from doomrot_kit.context.lines import Line
 from doomrot_kit.context.recall import Recall
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.core.task import APPROACH, DECIDING, Game, Task
-from doomrot_kit.models.tool_text import SAY, as_intent, call_in
+from doomrot_kit.models.calls import SAY, as_intent, call_in
 from doomrot_kit.studies.plan import Arm, Contrast, Gate, Plan
 
 HELP = {  # the customer's question, the article, and the desk's answer

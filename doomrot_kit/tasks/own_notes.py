@@ -12,7 +12,7 @@ from doomrot_kit.context.map import Map
 from doomrot_kit.context.policies import by_name
 from doomrot_kit.context.window import Lines, Window
 from doomrot_kit.core.episode import Episode, Turn
-from doomrot_kit.models.tool_text import call_in, read_call
+from doomrot_kit.models.calls import call_in, read_call
 from doomrot_kit.studies.plan import Arm, Contrast, Gate, Plan
 from doomrot_kit.tasks.errand import LONG, SHORT, Errand
 from doomrot_kit.tasks.errand_maps import chart, colours_in, drawn

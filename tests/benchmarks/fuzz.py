@@ -13,8 +13,7 @@ from random import Random
 from time import monotonic
 
 from doomrot_kit import ClosedDoors, KitError, Map, audit, fit, load, read_log, stats
-from doomrot_kit.models.calls import read_intent
-from doomrot_kit.models.tool_text import call_in, read_call
+from doomrot_kit.models.calls import call_in, read_call, read_intent
 from doomrot_kit.paths import LESSONS
 
 PIECES = [*"{}[]\"',;:\t\r\n\\\0|.-é北\ud83d\ufeff", "<think>", "</think>", "null", "1e999", "NaN"]

@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 from doomrot_kit import load, stats
-from doomrot_kit.models.tool_text import call_in
+from doomrot_kit.models.calls import call_in
 from doomrot_kit.paths import DATA
 from doomrot_kit.tasks.exchange import Exchange
 

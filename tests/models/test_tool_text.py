@@ -1,6 +1,6 @@
 import pytest
 
-from doomrot_kit.models.tool_text import read_call
+from doomrot_kit.models.calls import read_call
 
 
 @pytest.mark.parametrize(
