@@ -9,6 +9,7 @@ from doomrot_kit.tasks.keycard import Keycard
 
 GUESSABLE, ARBITRARY = Keycard, Door  # the gap is the first's win rate minus the second's
 BUDGETS = (144, 168, 192, 240, 288)
+ALWAYS_EVICTING = BUDGETS[:3]  # the objective is gone on arrival, on every seed
 TIGHT = BUDGETS[0]
 SCRIPTS = ("oracle", "guesser", "wanderer", "random", "reader")
 
