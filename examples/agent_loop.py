@@ -46,7 +46,8 @@ def run(model, most_turns=30):
         doors.watch(now=datetime.now())
         prompt = fit(messages, "ledger", 3000, notes=[plan, doors], tools=tools, reserve=500)
         reply = client.chat.completions.create(model=model, messages=prompt, tools=tools)
-        messages.append((message := reply.choices[0].message).model_dump(exclude_none=True))
+        message = reply.choices[0].message
+        messages.append(message.model_dump(exclude_none=True))
         for call in message.tool_calls or []:
             messages.append(handlers.get(call.function.name, read_page)(call))
         plan.save(MAP_FILE)

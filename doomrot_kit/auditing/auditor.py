@@ -4,21 +4,21 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 from doomrot_kit.auditing.facts import Fact
 from doomrot_kit.auditing.guesses import REPLY_TOKENS, SAMPLES, answering, guesses, questions_for
-from doomrot_kit.auditing.logs import logs_from
-from doomrot_kit.auditing.prompts import Method
-from doomrot_kit.auditing.replay import Replay
-from doomrot_kit.auditing.report import Findings, Rows, printout
+from doomrot_kit.auditing.logs import Source, logs_from
+from doomrot_kit.auditing.replay import Method, Replay, safe_budget
+from doomrot_kit.auditing.report import Audit, Rows
 from doomrot_kit.auditing.run import Run
-from doomrot_kit.auditing.safety import safe_budget
 from doomrot_kit.context.errors import BudgetError, KitError, require_whole
 from doomrot_kit.context.estimate import estimate
-from doomrot_kit.context.fitting import Summariser, named
+from doomrot_kit.context.fitting import Summariser, as_list
+from doomrot_kit.context.formats import Given
 from doomrot_kit.context.lines import PICTURE_TOKENS, Count, Meter
-from doomrot_kit.context.policies import POLICIES, compact, name_of, summary
+from doomrot_kit.context.policies import POLICIES, name_of, named
+from doomrot_kit.context.shortening import Note
 from doomrot_kit.context.window import no_summariser
 
 USUAL_POLICIES = ("evict", "pin", "mask", "ledger")
@@ -26,29 +26,31 @@ MOST_FACTS = 100
 TABLES = ("runs", "uses", "messages", "facts", "overflows", "flaws", "dropped", "verdicts", "pins")
 
 
-class Audit(Findings):
-    """What an audit found. Printed, it is the report."""
+class Runnable(Protocol):
+    """A trimmer of LangChain's."""
 
-    def __repr__(self) -> str:
-        return printout(self)
+    def invoke(self, messages: Any, /) -> Any: ...
+
+
+PolicyOrTrimmer = str | Callable[..., Sequence[object]] | Runnable
 
 
 def audit(
-    messages: Any,
-    budget: int | Sequence[int],
-    facts: Sequence[str | Fact] | None = None,
+    messages: Source,
+    budget: int | Iterable[int],
+    facts: str | Fact | Iterable[str | Fact] | None = None,
     model: str | None = None,
     base_url: str | None = None,
     *,
-    policies: Sequence[str | Callable[..., Any]] = USUAL_POLICIES,
-    notes: Sequence[object] = (),
+    policies: PolicyOrTrimmer | Iterable[PolicyOrTrimmer] = USUAL_POLICIES,
+    notes: Note | Iterable[Note] | None = (),
     count: Count = estimate,
     reserve: int = 0,
     summarise: Summariser | None = None,
     samples: int = SAMPLES,
     max_tokens: int = REPLY_TOKENS,
     slack: float | None = None,
-    tools: Sequence[object] = (),
+    tools: Sequence[Given] = (),
     objective: str | None = None,
     picture_tokens: int = PICTURE_TOKENS,
 ) -> Audit:
@@ -62,12 +64,14 @@ def audit(
     if not (budgets and methods):
         raise KitError("An audit needs at least one budget and one policy.")
     reserve, meter = require_whole("reserve", reserve, 0), Meter(count, picture_tokens)
-    followed, (logs, remarks) = checked_facts(facts), logs_from(messages)
+    followed = checked_facts(facts)
+    logs, remarks = logs_from(messages)
     unread = sum((log.unread for log in logs), Counter({"unread file": len(remarks)}))
     for log in logs:
         log.tools = list(tools) or log.tools
     runs = [Run(log, followed, meter, objective, reserve) for log in logs]
-    if (least := min(run.overhead for run in runs)) >= min(budgets):
+    least = min(run.overhead for run in runs)
+    if least >= min(budgets):
         raise BudgetError(
             f"A budget of {min(budgets)} tokens is too small: the system message, the tools and "
             f"the reserve take {least}. Raise the budget."
@@ -97,12 +101,9 @@ def audit(
             if model or base_url:
                 asked = questions_for(replays[0], require_whole("samples", samples, 1), max_tokens)
                 found = guesses(answering(model or "recorded", base_url), asked)
-            rows["verdicts"] = [
-                found[fact].row()
-                if fact in found
-                else {"fact": fact.text, "verdict": row["status"]}
-                for fact, row in zip(followed, rows["facts"], strict=False)
-            ]
+            for fact, row in zip(followed, rows["facts"], strict=False):
+                unasked = {"fact": fact.text, "verdict": row["status"]}
+                rows["verdicts"].append(found[fact].row() if fact in found else unasked)
             pins = runs[0].needs.pins(replays[0].left)
             rows["pins"] = [{"text": text, "tokens": count(f"{text}\n")} for text in pins]
             # Pins that fill the window cannot be enough, and a replay takes long.
@@ -117,28 +118,21 @@ def audit(
     return Audit(rows, notes_made, settings, safe, count is estimate, unread, pins_are_enough)
 
 
-def as_list(value: Any) -> list[Any]:
-    many = isinstance(value, Iterable) and not isinstance(value, str)
-    return list(value) if many else [value]
-
-
 def checked_facts(facts: Any) -> list[Fact]:
-    given = [f if isinstance(f, Fact) else Fact(f) for f in as_list([] if facts is None else facts)]
+    given = [f if isinstance(f, Fact) else Fact(f) for f in as_list(facts)]
     if len(given) > MOST_FACTS:
         raise KitError(f"An audit takes up to {MOST_FACTS} facts, not {len(given)}.")
     return list({fact.text: fact for fact in given}.values())
 
 
 def methods_of(
-    policies: list[Any], notes: list[object], summarise: Summariser | None, slack: float | None
+    policies: list[Any], notes: list[Note], summarise: Summariser | None, slack: float | None
 ) -> dict[str, Method]:
     """Return each by the name that the report gives it. Two of one name are numbered."""
     methods: dict[str, Method] = {}
     functions = [named(getattr(policy, "invoke", policy)) for policy in policies]  # LangChain's
     for function in {id(function): function for function in functions}.values():
         name = name_of(function)
-        if function in (compact, summary) and not summarise:
-            raise KitError(f"What {name} loses depends on its summaries. Give audit() `summarise`.")
         name = stem = name if POLICIES.get(name, function) is function else f"your {name}"
         for number in range(2, len(methods) + 2):
             name = f"{stem} ({number})" if name in methods else name
@@ -165,7 +159,7 @@ def rows_of(replay: Replay) -> Iterator[tuple[str, dict[str, Any]]]:
     yield from (("messages", loss(text)) for text in dict.fromkeys(t for _, t in run.needs.said))
     yield from (("facts", loss(fact)) for fact in run.facts)
     yield from (("overflows", {"turn": turn}) for turn in sorted(replay.overflows))
-    yield from (("flaws", {"flaw": f, "turn": turn}) for f, turn in replay.prompts.flaws.items())
+    yield from (("flaws", {"flaw": f, "turn": turn}) for f, turn in replay.sender.flaws.items())
 
 
 def about(run: Run) -> dict[str, Any]:
@@ -176,7 +170,7 @@ def about(run: Run) -> dict[str, Any]:
         "tokens": run.tokens,
         "turns": len(run.ends),
         "compactions": sum(c.summary is not None for c in run.log.compactions),
-        "objective": objective.parts[0].text[:200],
+        "objective": objective.turn.parts[0].text[:200],
     }
 
 
@@ -186,6 +180,6 @@ def caveats(runs: Sequence[Run]) -> Iterator[str]:
             yield f"{run.log.name}: {note}" if len(runs) > 1 else note
         if any(compaction.summary is None for compaction in run.log.compactions):
             yield "A compaction is encrypted, so what it kept cannot be told."
-        if any(part.pictures for line in run.chat.lines for part in line.parts):
+        if any(part.pictures for line in run.chat.lines for part in line.turn.parts):
             cost = run.chat.meter.picture_tokens
             yield f"Pictures, sounds and files count as {cost:,} tokens each."

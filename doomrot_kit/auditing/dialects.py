@@ -1,28 +1,109 @@
-"""From any format that `fit` takes, or SWE-agent's or OpenHands', to OpenAI's chat format."""
+"""From any format that `fit` takes, or SWE-agent's or OpenHands', to a log in OpenAI's format."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from doomrot_kit.auditing.history import Log, calling
 from doomrot_kit.context.errors import KitError
-from doomrot_kit.context.formats import LANGCHAIN_ROLES, Message, Part, fields_of, parts_of
+from doomrot_kit.context.formats import (
+    INSTRUCTORS,
+    LANGCHAIN_ROLES,
+    Message,
+    Part,
+    fields_of,
+    parts_of,
+)
 
 ITEM = re.compile(r"reasoning|\w+_call(_output)?")  # of the Responses API
 PICTURE = {"type": "image_url", "image_url": {"url": ""}}
-UNREAD = {  # by the fields that give each away
-    "the Gemini API's format": {"role", "parts"},
-    "Pydantic AI's format": {"kind", "parts"},
-    "the ShareGPT format": {"from", "value"},
-    "an OpenTelemetry trace": {"resourceSpans"},
-}
+OPENHANDS_NEVER_SENDS = ("null", "change_agent_state", "agent_state_changed")
 
 
-def refuse_by_name(entry: Any, advice: str) -> None:
-    for name, fields in UNREAD.items():
-        if isinstance(entry, dict) and fields <= entry.keys() and not is_message(entry):
-            raise KitError(f"This is {name}, which the kit does not read. {advice}")
+@dataclass(frozen=True)
+class Compaction:
+    at: int  # how many messages came before it
+    kept_from: int  # the first of those that stayed in the window
+    summary: str | None  # None if it is encrypted
+
+
+class Log(list[Message]):
+    """A list of OpenAI-format messages."""
+
+    def __init__(self, messages: Iterable[Message] = ()) -> None:
+        super().__init__(messages)
+        self.name = ""
+        self.is_transcript = False  # a coding agent's own, in which "system" stands for its harness
+        self.tools: list[Any] = []
+        self.notes: list[str] = []
+        self.compactions: list[Compaction] = []
+        self.unread: Counter[str] = Counter()  # each kind of thing that was not understood
+
+    def as_sent(self) -> list[Message]:
+        """Return the messages with a harness's notices as it sends them: in the user's role.
+
+        As system messages they would be rules, which `fit` never drops.
+        """
+        if not self.is_transcript:
+            return self
+        sent: list[Message] = []
+        has_begun = False
+        for message in self:
+            has_begun |= message["role"] not in INSTRUCTORS
+            if has_begun and message["role"] == "system":
+                tagged = [
+                    *as_blocks("<notice>"),
+                    *as_blocks(message["content"]),
+                    *as_blocks("</notice>"),
+                ]
+                message = {"role": "user", "content": tagged}
+            sent.append(message)
+        return sent
+
+    def put_in_order(self) -> None:
+        """Move each result behind its call, and note any that lacks the other."""
+        turns: list[list[Message]] = []
+        waiting: dict[str, list[list[Message]]] = {}  # by id, which a log may use again
+        orphans = 0
+        for message in self:
+            if message["role"] != "tool":
+                turns.append([message])
+                for call in message.get("tool_calls", []):
+                    waiting.setdefault(str(call["id"]), []).append(turns[-1])
+            elif callers := waiting.get(str(message["tool_call_id"])):
+                callers.pop().append(message)
+            else:
+                orphans += 1
+                turns.append([calling(message["tool_call_id"], "unknown", "{}"), message])
+        self[:] = [message for turn in turns for message in turn]
+        if interrupted := sum(map(len, waiting.values())):
+            self.notes.append(f"Tool calls with no result, taken as interrupted: {interrupted}.")
+        if orphans:
+            self.notes.append(f"Tool results with no call, each given an empty one: {orphans}.")
+
+    def add_piece(self, piece: Message) -> None:
+        """Add a part of a message, and join it to the last one if that has the same author."""
+        if not (self and self[-1]["role"] == piece["role"] != "tool"):
+            self.append(piece)
+            return
+        for field in ("content", "reasoning_content", "tool_calls"):
+            old, new = self[-1].get(field), piece.get(field)
+            if old and isinstance(old, str) and isinstance(new, str):
+                self[-1][field] = f"{old}\n{new}"
+            elif new:
+                self[-1][field] = [*as_blocks(old), *as_blocks(new)] if old else new
+
+
+def calling(call_id: object, name: object, arguments: object) -> Message:
+    function = {"name": name, "arguments": arguments}
+    call = {"id": call_id, "type": "function", "function": function}
+    return {"role": "assistant", "content": None, "tool_calls": [call]}
+
+
+def as_blocks(content: Any) -> list[Any]:
+    return content if isinstance(content, list) else [{"type": "text", "text": content}]
 
 
 def is_message(entry: Any) -> bool:
@@ -48,7 +129,8 @@ def translated(entries: list[Any], record: dict[str, Any]) -> Log:
     for number, entry in enumerate(entries, 1):
         add_to(log, unwrapped(entry), number, in_pieces)
     log.put_in_order()
-    log.tools = tools if isinstance(tools := record.get("tools"), list) else []
+    if isinstance(record.get("tools"), list):
+        log.tools = record["tools"]
     return log
 
 
@@ -70,7 +152,8 @@ def add_to(log: Log, entry: Message, number: int, in_pieces: bool = False) -> No
         if part.unknown:
             log.unread[part.unknown] += 1
         elif part.kind == "other" and part.author == "assistant":  # a provider's own tool
-            said.add_piece(calling(call_id := f"built_in_{number}_{place}", part.name, "{}"))
+            call_id = f"built_in_{number}_{place}"
+            said.add_piece(calling(call_id, part.name, "{}"))
             part = part._replace(kind="result", author="tool", call_id=call_id)
         said.add_piece(as_chat(part, fields_of(entry)))
     for message in said:
@@ -110,11 +193,8 @@ def with_commands_as_calls(entries: list[Any]) -> Iterator[Any]:
         if not isinstance(entry, dict):
             yield entry
             continue
-        message, content, answers = (
-            dict(entry),
-            str(entry.get("content")),
-            entry.get("tool_call_ids"),
-        )
+        message, content = dict(entry), str(entry.get("content"))
+        answers = entry.get("tool_call_ids")
         command = re.search(r"```(?:bash|sh|mswea\w*)?\s*\n((?:(?!```).)*)```\s*$", content, re.S)
         if entry.get("is_demo"):  # an example for the model, and not a part of this run
             message = {"role": "system", "content": content}
@@ -139,41 +219,29 @@ def from_openhands_events(events: list[Any]) -> Iterator[Message]:
     """Yield the messages in OpenHands' older list of actions and observations."""
     for event in events:
         fields = event if isinstance(event, dict) else {}
-        kind, arguments = (
-            fields.get("action") or fields.get("observation"),
-            fields.get("args") or {},
-        )
-        tool = fields.get("tool_call_metadata") or {}
-        if kind in ("message", "system"):
+        kind = fields.get("action") or fields.get("observation")
+        arguments, tool = fields.get("args") or {}, fields.get("tool_call_metadata") or {}
+        if kind == "system":
+            yield {"role": "system", "content": arguments.get("content", "")}
+        elif kind == "message":
             role = "user" if fields.get("source") == "user" else "assistant"
-            yield {
-                "role": "system" if kind == "system" else role,
-                "content": arguments.get("content", ""),
-            }
+            yield {"role": role, "content": arguments.get("content", "")}
         elif tool and "action" in fields:
             yield openhands_call(tool, arguments)
         elif tool:
-            result = {
-                "tool_call_id": tool.get("tool_call_id"),
-                "content": fields.get("content", ""),
-            }
-            yield {"role": "tool", **result, "status": "error" if kind == "error" else None}
-        elif kind not in (
-            "null",
-            "change_agent_state",
-            "agent_state_changed",
-        ):  # no model sees those
+            call_id, content = tool.get("tool_call_id"), fields.get("content", "")
+            status = "error" if kind == "error" else None
+            yield {"role": "tool", "tool_call_id": call_id, "content": content, "status": status}
+        elif kind not in OPENHANDS_NEVER_SENDS:
             yield {"type": f"OpenHands {kind}", "content": fields.get("content") or arguments}
 
 
 def openhands_call(tool: dict[str, Any], action: dict[str, Any]) -> Message:
     """Return the call as the model wrote it, if the event has that, or else the action's fields."""
-    replies = (
-        choice.get("message", {}) for choice in tool.get("model_response", {}).get("choices", [])
-    )
-    written = {
-        c["id"]: c["function"]["arguments"] for r in replies for c in r.get("tool_calls") or []
-    }
+    written = {}
+    for choice in tool.get("model_response", {}).get("choices", []):
+        for call in choice.get("message", {}).get("tool_calls") or []:
+            written[call["id"]] = call["function"]["arguments"]
     call_id = tool.get("tool_call_id")
     call = calling(call_id, tool.get("function_name"), written.get(call_id) or json.dumps(action))
     return call | {"content": action.get("thought")}

@@ -85,11 +85,12 @@ def questions_for(replay: Replay, samples: int, max_tokens: int) -> dict[Fact, l
     """Ask of each fact that left: in the last window, or if it is back by then, where it left."""
     run, last, asked = replay.run, len(replay.run.ends), {}
     for fact in (fact for fact in run.facts if fact.question and fact in replay.left):
-        lines = replay.prompts.on(last)
+        lines = replay.sender.prompt(last)
         if not lines or fact in run.needs.found_in(lines):
-            lines = replay.prompts.on(replay.left[fact])
+            lines = replay.sender.prompt(replay.left[fact])
         if lines:
-            system = text_of(lines[0].parts) if lines[0].author in INSTRUCTORS else ""
+            first = lines[0].turn
+            system = text_of(first.parts) if first.author in INSTRUCTORS else ""
             log = "\n".join(filter(None, lines[bool(system) :]))
             giver = run.needs.givers[fact]
             telling = f"{giver.author}: {fact.sentence_in(str(giver))}"
@@ -106,8 +107,11 @@ def guesses(model: Model, asked: dict[Fact, list[Request]]) -> dict[Fact, Guess]
             said[request] = without_thinking(reply.text)
             if reply.only_thought or (reply.finish_reason == "length" and not said[request]):
                 raise KitError("The model gave no answer within its limit. Raise `max_tokens=N`.")
-    replies = {fact: [said[request] for request in batch] for fact, batch in asked.items()}
-    return {f: Guess(f, r[: len(r) // 2], r[len(r) // 2 :]) for f, r in replies.items()}
+    found = {}
+    for fact, batch in asked.items():
+        replies, half = [said[request] for request in batch], len(batch) // 2
+        found[fact] = Guess(fact, replies[:half], replies[half:])
+    return found
 
 
 def probe(

@@ -2,30 +2,38 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from pathlib import Path
 from typing import Any
 
 from doomrot_kit.auditing.dialects import (
+    Log,
     from_openhands_events,
     is_message,
     is_openhands_event,
-    refuse_by_name,
     translated,
 )
-from doomrot_kit.auditing.history import Log
 from doomrot_kit.auditing.transcripts import from_transcript, writer_of
 from doomrot_kit.context.errors import KitError
+from doomrot_kit.context.formats import Given
+
+Source = str | Path | Given | Sequence["Source"]  # a file, or a log in memory, or several
 
 MAX_BYTES, MAX_MESSAGES = 100_000_000, 10_000
 SUFFIXES = {".json", ".jsonl", ".ndjson", ".traj"}
 KEYS = ("messages", "history", "traj", "input")  # tried first, since a record may repeat itself
 DEEPEST = 5
 CONVERT = 'Write each message as {"role": ..., "content": ...}, and save the list as JSON.'
+UNREAD = {  # by the fields that give each away
+    "the Gemini API's format": {"role", "parts"},
+    "Pydantic AI's format": {"kind", "parts"},
+    "the ShareGPT format": {"from", "value"},
+    "an OpenTelemetry trace": {"resourceSpans"},
+}
 
 
-def read_log(path: Any) -> list[Log]:
+def read_log(path: Source) -> list[Log]:
     """Return the conversations in a file, or in a list, request or record in memory."""
     name = str(path) if isinstance(path, str | Path) else ""
     try:
@@ -81,7 +89,8 @@ def read_json(file: Path) -> tuple[Any, bool]:
     if file.stat().st_size > MAX_BYTES:
         raise KitError("It is over the limit of 100 MB. Split it into smaller files.")
     try:
-        text = (data := file.read_bytes()).decode(json.detect_encoding(data))
+        data = file.read_bytes()
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise KitError("It is not text in UTF-8. Save it as that.") from None
     decoder, next_value = json.JSONDecoder(), re.compile(r"[^\s\ufeff]")
@@ -108,7 +117,7 @@ def conversations_in(data: Any, depth: int = 0) -> Iterator[Log]:
     if isinstance(data, list) and any(map(is_openhands_event, data[:1])):
         yield translated(list(from_openhands_events(within_limit(data))), {})
         return
-    refuse_by_name(data[0] if isinstance(data, list) and data else data, CONVERT)
+    refuse_by_name(data[0] if isinstance(data, list) and data else data)
     if isinstance(data, dict) and (key := next((k for k in KEYS if is_chat(data.get(k))), None)):
         yield translated(data[key], data)
     elif is_chat(data) or (not depth and is_message(data)):
@@ -120,6 +129,12 @@ def conversations_in(data: Any, depth: int = 0) -> Iterator[Log]:
             yield from conversations_in(part, depth + 1)
     else:
         yield from conversations_among(data, depth + 1)
+
+
+def refuse_by_name(entry: Any) -> None:
+    for name, fields in UNREAD.items():
+        if isinstance(entry, dict) and fields <= entry.keys() and not is_message(entry):
+            raise KitError(f"This is {name}, which the kit does not read. {CONVERT}")
 
 
 def conversations_among(records: list[Any], depth: int) -> list[Log]:

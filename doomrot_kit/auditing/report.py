@@ -26,7 +26,9 @@ COLUMNS = {
 
 
 @dataclass(repr=False)
-class Findings:
+class Audit:
+    """What an audit found. Printed, it is the report."""
+
     rows: dict[str, Rows]
     notes: list[str]
     settings: list[Setting]  # the headline, the verdicts and the pins are for the first
@@ -76,12 +78,11 @@ class Findings:
 
     @property
     def summary(self) -> str:
-        runs, size = len(self.rows["runs"]), f"{self._total('tokens'):,} tokens"
-        return (
-            f"Read: {f'{runs:,} runs, ' if runs > 1 else ''}{self._total('messages'):,} messages, "
-            f"{f'about {size} (estimated)' if self.estimated else size}, {self.turns:,} turns "
-            "(calls of the model)."
-        )
+        runs = f"{len(self.rows['runs']):,} runs, " if len(self.rows["runs"]) > 1 else ""
+        messages, tokens = self._total("messages"), self._total("tokens")
+        size = f"about {tokens:,} tokens (estimated)" if self.estimated else f"{tokens:,} tokens"
+        turns = f"{self.turns:,} turns (calls of the model)"
+        return f"Read: {runs}{messages:,} messages, {size}, {turns}."
 
     def under(self, setting: Setting, table: str = "uses") -> Rows:
         return [row for row in self.rows[table] if (row["policy"], row["budget"]) == setting]
@@ -105,6 +106,9 @@ class Findings:
         remarks = {"not_understood": dict(self.unread), "notes": self.notes}
         return {"summary": self.summary, **self.rows, **figures, **remarks}
 
+    def __repr__(self) -> str:
+        return printout(self)
+
     def _total(self, column: str) -> int:
         return sum(run[column] for run in self.rows["runs"])
 
@@ -118,25 +122,24 @@ class Findings:
 MOST_LISTED, WIDTH = 5, 96
 
 
-def printout(found: Findings) -> str:
+def printout(found: Audit) -> str:
     sections = (by_policy, lost_values, lost_messages, named_facts, compactions, notes)
     parts = ["\n".join(paragraph(singular(text)) for text in (headline(found), found.summary))]
     parts += ["\n".join(section(found)) for section in sections]
     return "\n\n".join(filter(None, [*parts, paragraph(singular(f"Next: {next_step(found)}"))]))
 
 
-def headline(found: Findings) -> str:
+def headline(found: Audit) -> str:
     policy, budget = setting = found.settings[0]
     things = {
         "uses": "the {:,} values that calls used",
         "messages": "the user's {:,} messages",
         "facts": "the {:,} facts named",
     }
-    counts = [
-        f"{len(found.lost(setting, table)):,} of {what.format(len(rows))}"
-        for table, what in things.items()
-        if (rows := found.under(setting, table))
-    ]
+    counts = []
+    for table, what in things.items():
+        if rows := found.under(setting, table):
+            counts.append(f"{len(found.lost(setting, table)):,} of {what.format(len(rows))}")
     lost = ", and ".join(counts) or "nothing"
     runs, failing = len(found.rows["runs"]), {row["run"] for row in found.faults(setting)}
     where = f", in {len(failing)} of {runs} runs" if runs > 1 and failing else ""
@@ -148,9 +151,10 @@ def headline(found: Findings) -> str:
     return f"{text} Any budget of {found.safe_budget:,} tokens or more is safe."
 
 
-def by_policy(found: Findings) -> Iterator[str]:
+def by_policy(found: Audit) -> Iterator[str]:
     columns = {"uses": "values lost", "messages": "messages lost", "facts": "facts lost"}
-    columns = {t: c for t, c in (columns | {"overflows": "turns too big"}).items() if found.rows[t]}
+    columns["overflows"] = "turns too big"
+    columns = {table: heading for table, heading in columns.items() if found.rows[table]}
     headings = ["   budget", *columns.values(), "tokens sent", "  uncached"]
     yield "  ".join([*headings, "policy"])
     for setting, cost in zip(found.settings, found.rows["cost"], strict=True):
@@ -160,7 +164,7 @@ def by_policy(found: Findings) -> Iterator[str]:
         yield "  ".join([*cells, shown(cost["policy"], 40)])
 
 
-def lost_values(found: Findings) -> Iterator[str]:
+def lost_values(found: Audit) -> Iterator[str]:
     groups: dict[str, Rows] = {}
     for row in found.lost(found.settings[0]):
         groups.setdefault(f"{row['tool']}({row['argument']})", []).append(row)
@@ -175,7 +179,7 @@ def lost_values(found: Findings) -> Iterator[str]:
         yield f"{sum(rest):6,}  in other arguments"
 
 
-def lost_messages(found: Findings) -> Iterator[str]:
+def lost_messages(found: Audit) -> Iterator[str]:
     if lost := found.lost(found.settings[0], "messages"):
         yield "The user's messages that leave, with the turn:"
     for row in lost[:3]:
@@ -184,7 +188,7 @@ def lost_messages(found: Findings) -> Iterator[str]:
         yield f"{'':8}and {len(lost) - 3:,} more"
 
 
-def named_facts(found: Findings) -> Iterator[str]:
+def named_facts(found: Audit) -> Iterator[str]:
     rows, setting = found.under(found.settings[0], "facts"), found.settings[0]
     if rows:
         yield "The facts that you named, found by literal match:"
@@ -201,7 +205,7 @@ def named_facts(found: Findings) -> Iterator[str]:
             yield f"{'':24}{counts.format(**verdict)}; it said “{shown(usual, 28)}”"
 
 
-def compactions(found: Findings) -> Iterator[str]:
+def compactions(found: Audit) -> Iterator[str]:
     if count := sum(run["compactions"] for run in found.rows["runs"]):
         dropped = found.rows["dropped"]
         example = f", such as “{shown(dropped[0]['value'], 30)}”" if dropped else ""
@@ -211,7 +215,7 @@ def compactions(found: Findings) -> Iterator[str]:
         )
 
 
-def notes(found: Findings) -> Iterator[str]:
+def notes(found: Audit) -> Iterator[str]:
     if found.unread:
         kinds = ", ".join(f"{count} of “{kind}”" for kind, count in found.unread.most_common(8))
         yield paragraph(f"Not understood: {kinds}.")
@@ -220,7 +224,7 @@ def notes(found: Findings) -> Iterator[str]:
         yield f"There are {len(found.notes)} notes in all. The JSON has the rest."
 
 
-def next_step(found: Findings) -> str:
+def next_step(found: Audit) -> str:
     policy, budget = first = found.settings[0]
     if absent := found.never_said():
         return f"check the wording of what was never said: {', '.join(absent)}."
@@ -245,17 +249,16 @@ def next_step(found: Findings) -> str:
             f"pin the {len(found.pins)} texts in this report's `pins` ({found.pin_tokens:,} "
             "tokens), by passing them to `fit` as notes. Then nothing is lost."
         )
-    left = (
-        f"would still lose {len(found.faults(best)):,}, so give the model `Recall` to get them back"
-    )
-    if len(found.faults(best)) < 0.8 * len(found.faults(first)):
-        return f"use `{best[0]}`. It {left}."
+    left = len(found.faults(best))
+    if left < 0.8 * len(found.faults(first)):
+        advice = "so give the model `Recall` to get them back"
+        return f"use `{best[0]}`. It would still lose {left:,}, {advice}."
     if found.safe_budget:
         return f"raise the budget to {found.safe_budget:,} tokens."
     return "try the policy `ledger`, with `Recall`."
 
 
-def of_run(row: dict, found: Findings) -> str:
+def of_run(row: dict, found: Audit) -> str:
     return f" (run {row['run']})" if len(found.rows["runs"]) > 1 else ""
 
 

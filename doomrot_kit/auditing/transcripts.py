@@ -9,9 +9,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
-from doomrot_kit.auditing.authors import typed_and_added
-from doomrot_kit.auditing.dialects import add_to
-from doomrot_kit.auditing.history import Compaction, Log, as_list
+from doomrot_kit.auditing.dialects import Compaction, Log, add_to, as_blocks
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.context.formats import all_text, parts_of
 
@@ -35,6 +33,13 @@ IN_ONE_DOCUMENT = ("atif", "gemini-cli", "opencode")
 NEVER_SENT = {"system", "progress", "queue-operation", "api-request-blob"}  # Claude Code's
 NEVER_SENT |= {"event_msg", "ghost_snapshot", "custom"}  # Codex's, and pi's
 CLAUDE_CODE_SENDS = ("user", "assistant", "attachment")
+# What Claude Code adds in the user's role. An older transcript, or a request, has only these marks.
+TAGS = r"system-reminder|task-notification|teammate-message|user-prompt-submit-hook"
+TAGS += r"|(?:local-)?command-\w+|bash-\w+|ide_\w+"
+ADDED = re.compile(
+    rf"^[ \t]*(?:<({TAGS})\b[^>]*>.*?</\1>[ \t]*)+|^\[Request interrupted[^\]\n]*\]",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 def writer_of(data: Any) -> str | None:
@@ -89,17 +94,18 @@ def pass_over(entry: Entry, log: Log) -> None:
         log.unread[kind] += 1
 
 
-def last_branch(entries: list[Entry], name: str, parent_of: Callable[[Entry], Any]) -> set[int]:
+def last_branch(ids: list[Any], parents: list[Any]) -> set[int]:
     """Return the places on the way from the last entry back to the root.
 
     An entry whose parent is not in the file, as in an older log, follows the one before it.
     """
-    places, branch, at = {e.get(name): i for i, e in enumerate(entries)}, set(), len(entries) - 1
+    places = {its_id: place for place, its_id in enumerate(ids)}
+    branch, at = set(), len(ids) - 1
     while at >= 0 and at not in branch:
         branch.add(at)
-        if entries[at].get(name) and parent_of(entries[at]) is None:
+        if ids[at] and parents[at] is None:
             break
-        at = places.get(parent_of(entries[at]) or "", at - 1)
+        at = places.get(parents[at] or "", at - 1)
     return branch
 
 
@@ -115,18 +121,16 @@ def claude_code(everything: list[Entry], log: Log) -> Iterator[Entry]:
             pass_over(entry, log)
     if main := [entry for entry in entries if not entry.get("isSidechain")]:
         if side := len(entries) - len(main):
-            log.notes.append(
-                f"Sub-agents have windows of their own. Their {side} lines are left out."
-            )
+            note = f"Sub-agents have windows of their own. Their {side} lines are left out."
+            log.notes.append(note)
         entries = main
     while entries and entries[-1].get("type") not in CLAUDE_CODE_SENDS:
         entries.pop()
     yield from system_prompt_in(entries, log)
     # A version that saves the text of each attachment that it sends did not send the others.
     renders = {entry.get("version") for entry in entries if "rendered" in entry}
-    branch = last_branch(
-        entries, "uuid", lambda e: e.get("parentUuid") or e.get("logicalParentUuid")
-    )
+    parents = [entry.get("parentUuid") or entry.get("logicalParentUuid") for entry in entries]
+    branch = last_branch([entry.get("uuid") for entry in entries], parents)
     # A reply's parallel calls, and their results, each hang off the branch.
     replies = {entries[i]["message"].get("id") for i in branch if "message" in entries[i]} - {None}
     calls: set[str | None] = set()
@@ -173,7 +177,7 @@ def from_attachment(entry: Entry, is_rendered: bool) -> Iterator[Entry]:
 
 def by_author(content: Any, record: Entry) -> Iterator[Entry]:
     """Yield what was sent in the user's role, as the person's text and then the harness's."""
-    blocks = as_list(content)
+    blocks = as_blocks(content)
     text = "\n".join(block["text"] for block in blocks if block["type"] == "text")
     # Older versions give no origin, and put advice after a notice's closing tag.
     origin = record.get("origin") or {"kind": "human"}
@@ -183,19 +187,27 @@ def by_author(content: Any, record: Entry) -> Iterator[Entry]:
     typed, added = typed_and_added(text)
     others = [block for block in blocks if block["type"] != "text"]  # results, and pictures
     if typed or others:
-        yield {"role": "user", "content": others + (as_list(typed) if typed else [])}
+        yield {"role": "user", "content": others + (as_blocks(typed) if typed else [])}
     if added:
         yield by_harness(added)
 
 
-def codex(entries: list[Entry], log: Log) -> list[Entry]:
+def typed_and_added(text: str) -> tuple[str, str]:
+    """Return what a person wrote of a user's message, and what the harness did."""
+    typed, added = ADDED.sub("", text).strip(), "\n".join(part[0] for part in ADDED.finditer(text))
+    command = re.findall(r"<command-(?:name|args)>(.*?)</command-", added, re.DOTALL)
+    if any(command[1:]):  # a slash command with arguments is a request
+        return " ".join([*command, typed]).strip(), ""
+    return typed, added
+
+
+def codex(entries: list[Entry], log: Log) -> Iterator[Entry]:
     said: list[Entry] = []
     for entry in entries:
         kind, payload = entry.get("type"), entry.get("payload") or {}
         if kind == "session_meta":
-            said += (
-                [by_harness(text)] if (text := all_text(payload.get("base_instructions"))) else []
-            )
+            if text := all_text(payload.get("base_instructions")):
+                said.append(by_harness(text))
         elif payload.get("type") == "thread_rolled_back":
             requests = [i for i, item in enumerate(said) if item.get("role") == "user"]
             if undone := requests[max(0, len(requests) - payload["num_turns"]) :]:
@@ -211,7 +223,7 @@ def codex(entries: list[Entry], log: Log) -> list[Entry]:
             said.append(by_harness(payload["content"]))
         else:
             said.append(payload)
-    return said
+    return iter(said)
 
 
 def is_injected(text: str) -> bool:
@@ -219,9 +231,10 @@ def is_injected(text: str) -> bool:
 
 
 def pi(entries: list[Entry], log: Log) -> Iterator[Entry]:
-    branch = last_branch(entries, "id", lambda entry: entry.get("parentId", ""))
+    branch = last_branch([e.get("id") for e in entries], [e.get("parentId", "") for e in entries])
     note_abandoned(sum("message" in e for i, e in enumerate(entries) if i not in branch), log)
-    for place, entry in ((place, entries[place]) for place in sorted(branch)):
+    for place in sorted(branch):
+        entry = entries[place]
         kind, message = entry.get("type"), entry.get("message") or {}
         if kind == "compaction":
             first = entry.get("firstKeptEntryId", entry.get("firstKeptEntryIndex"))
@@ -234,11 +247,8 @@ def pi(entries: list[Entry], log: Log) -> Iterator[Entry]:
             pass_over(entry, log)
         elif message["role"] == "toolResult":
             status = "error" if message.get("isError") else "success"
-            yield message | {
-                "role": "tool",
-                "tool_call_id": message["toolCallId"],
-                "status": status,
-            }
+            call_id = message["toolCallId"]
+            yield message | {"role": "tool", "tool_call_id": call_id, "status": status}
         elif message["role"] in ("user", "assistant"):
             yield message
         elif message["role"] == "system":
@@ -251,11 +261,7 @@ def pi(entries: list[Entry], log: Log) -> Iterator[Entry]:
             yield by_harness(all_text([message.get(k) for k in ("command", "output", "content")]))
 
 
-READERS: dict[str, Callable[[list[Entry], Log], Any]] = {
-    "claude-code": claude_code,
-    "codex": codex,
-    "pi": pi,
-}
+READERS = {"claude-code": claude_code, "codex": codex, "pi": pi}
 
 
 def by_library(data: Any, writer: str) -> Iterator[Entry]:

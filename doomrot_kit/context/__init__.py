@@ -1,9 +1,11 @@
 """The window, the policies that fill it, maps and closed doors.
 
-It imports nothing else from the kit, so the folder can be copied into another project whole.
+It needs only pydantic. The same files are `doomrot_kit.context`, and `doomrot_context` when they
+are installed alone, so they import each other by relative names.
 """
 
 from .closed_doors import ClosedDoors
+from .errors import KitError
 from .fitting import fit
 from .map import Map
 from .policies import (
@@ -27,6 +29,7 @@ from .window import Window
 __all__ = [
     "POLICIES",
     "ClosedDoors",
+    "KitError",
     "Map",
     "Policy",
     "Recall",

@@ -15,10 +15,10 @@ from pydantic import ConfigDict, with_config
 from .errors import KitError
 from .estimate import estimate
 from .files import Loader, save_json
-from .formats import Message
+from .formats import Given, Message
 from .map import Map
-from .tools import key, reply_to, schemas
-from .window import first_true
+from .tools import ToolSchema, key, reply_to, schemas
+from .window import within_limit
 
 FORMAT = 1
 PARTS = ("question", "effort", "outcome", "reopen_when")
@@ -53,7 +53,8 @@ class ClosedDoor:
 
     def __post_init__(self) -> None:
         parts = {name: getattr(self, name) for name in PARTS}
-        if missing := [n for n, text in parts.items() if not (isinstance(text, str) and key(text))]:
+        missing = [n for n, text in parts.items() if not (isinstance(text, str) and key(text))]
+        if missing:
             raise KitError(f"A closed door has four parts in words. Add: {', '.join(missing)}.")
 
     def __str__(self) -> str:
@@ -119,7 +120,8 @@ class ClosedDoors:
         clock, told = -math.inf if now is None else as_number(now), []
         for door in self.records:
             heard = isinstance(event, str) and door.on_event and key(event) == key(door.on_event)
-            if not door.reopened and (heard or door.at_time is not None and clock >= door.at_time):
+            is_due = door.at_time is not None and clock >= door.at_time
+            if not door.reopened and (heard or is_due):
                 door.reopened = True
                 told.append(str(door))
         return told
@@ -136,12 +138,7 @@ class ClosedDoors:
                 return "\n".join([f"({dropped} not shown)", *lines[dropped:]])
             return "\n".join(lines)
 
-        if limit is None or count(without(0)) <= limit:
-            return without(0)
-        text = without(first_true(len(lines) + 1, lambda n: count(without(n)) <= limit))
-        if count(text) > limit:
-            raise KitError(f"This note needs {count(text)} tokens at least. Raise the limit.")
-        return text
+        return within_limit(without, len(lines), limit, count)
 
     def add_to(self, task: Map) -> None:
         """Rule out the settled questions on a map, and make the others open ends."""
@@ -150,11 +147,11 @@ class ClosedDoors:
             if not (door.glance or door.reopened or key(door.question) in map(key, task.position)):
                 task.rule_out(door.question, f"until {door.reopen_when}")
 
-    def tools(self) -> list[dict[str, Any]]:
+    def tools(self) -> list[ToolSchema]:
         """Return OpenAI tool schemas, for a model that keeps these records itself."""
         return schemas(TOOLS)
 
-    def handle(self, call: Any) -> Message:
+    def handle(self, call: Given) -> Message:
         """Run a call of one of those tools, and return its result. A bad one changes nothing."""
         return reply_to(call, TOOLS, self)
 

@@ -72,7 +72,7 @@ def parse(kind: type[T], data: bytes, version: int, source: str) -> T:
         found = fields.pop("format", None) if isinstance(fields, dict) else None
         if found == version:
             return TypeAdapter(kind).validate_python(fields)
-        fault = f"it has format {found!r:.20}, and this kit reads format {version}"
+        fault = f"it has format {found!r:.20}, and this release reads format {version}"
     except ValidationError as error:
         first = error.errors()[0]
         fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"

@@ -7,13 +7,15 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-Message = Any  # a dict, or an SDK's object
+from pydantic import BaseModel
+
+Given = Mapping[str, object] | BaseModel  # a message, a call or a tool: a dict, or an SDK's object
+Message = Any  # one of those, in whichever format the caller uses
 
 GAP = "[...]"  # stands wherever something was left out
 INSTRUCTORS = ("system", "developer")
-AUTHORS = {role: role for role in (*INSTRUCTORS, "user", "assistant", "tool")} | {
-    "function": "tool"
-}
+AUTHORS = {role: role for role in (*INSTRUCTORS, "user", "assistant", "tool")}
+AUTHORS["function"] = "tool"
 LANGCHAIN_ROLES = {"human": "user", "ai": "assistant", "AIMessageChunk": "assistant"}
 LANGCHAIN_ROLES |= {"system": "system", "tool": "tool"}
 
@@ -24,6 +26,7 @@ PICTURES |= {"audio", "input_audio", "file", "input_file", "document", "text-pla
 CALL_ITEMS = {"function_call", "custom_tool_call", "computer_call", "apply_patch_call"}
 CALL_ITEMS |= {"shell_call", "local_shell_call"}
 CALL_BLOCKS = {"tool_use", "tool_call", "invalid_tool_call", "toolCall", *CALL_ITEMS}
+ARGUMENT_FIELDS = ("arguments", "args", "input", "action", "actions", "operation")
 THINKING_BLOCKS = ("thinking", "redacted_thinking", "reasoning")
 THINKING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "thinking_blocks")
 NOT_READ = {"type", "id", "signature", "cache_control", "encrypted_content", "encrypted_index"}
@@ -49,7 +52,7 @@ class Part(NamedTuple):
     call_id: str | None = None
     pictures: int = 0  # sounds and files too
     failed: bool = False  # as the format flags it
-    unknown: str = ""  # the name of a block or item in it that the kit does not understand
+    unknown: str = ""  # the name of a block or item in it that is not understood
 
     def __str__(self) -> str:
         return f"{self.name}({self.text})" if self.kind == "call" else self.text
@@ -76,7 +79,8 @@ def parts_of(message: Message) -> list[Part]:
         # LangChain lists a call twice: among the blocks, and in tool_calls.
         in_blocks = [part.call_id for part in parts if part.kind == "call"]
         parts += [call for call in listed_calls(fields) if call.call_id not in in_blocks]
-        if not (extras := extras_of(fields)).keys().isdisjoint(THINKING_FIELDS):
+        extras = extras_of(fields)
+        if not extras.keys().isdisjoint(THINKING_FIELDS):
             parts.insert(0, thinking_part([extras.get(name) for name in THINKING_FIELDS]))
     return parts or [Part("text", author, "")]
 
@@ -85,7 +89,7 @@ def fields_of(value: Any) -> Mapping[str, Any]:
     if type(value) is dict:
         return value
     if hasattr(value, "__pydantic_extra__"):
-        return vars(value) | extra if (extra := value.__pydantic_extra__) else vars(value)
+        return vars(value) | (value.__pydantic_extra__ or {})
     if isinstance(value, Mapping):
         return value
     raise ValueError(f"it must be an object with a role and content, not {value!r:.40}")
@@ -98,13 +102,17 @@ def extras_of(fields: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def role_of(fields: Mapping[str, Any]) -> str | None:
     """Return None for an item of the Responses API, such as a call, which has no role."""
-    role = fields.get("role")
-    if role is None and isinstance(kind := fields.get("type"), str):
+    given, kind = fields.get("role"), fields.get("type")
+    if given is None and isinstance(kind, str):
         return LANGCHAIN_ROLES.get(kind)
-    if (role := str(role).strip().lower()) not in AUTHORS:
-        found = fields.get("role")
-        raise ValueError(f"its role is {found!r:.40}, and must be one of {', '.join(AUTHORS)}")
+    role = str(given).strip().lower()
+    if role not in AUTHORS:
+        raise ValueError(f"its role is {given!r:.40}, and must be one of {', '.join(AUTHORS)}")
     return role
+
+
+def is_item(message: Message) -> bool:
+    return role_of(fields_of(message)) is None
 
 
 def blocks_in(content: Any) -> list[Mapping[str, Any]]:
@@ -184,18 +192,15 @@ def call_part(call: Any) -> Part:
     name = tool.get("name") or str(tool.get("type")).removesuffix("_call")
     if "name" not in tool and "call_id" not in tool:
         raise ValueError("each of its tool_calls needs an id, and a function with a name")
-    for field in ("arguments", "args", "input", "action", "actions", "operation"):
-        if (given := tool.get(field)) is not None:
-            break
+    given = next((tool[field] for field in ARGUMENT_FIELDS if tool.get(field) is not None), None)
     arguments = given if isinstance(given, str) else as_json_text(given or {})
-    return Part(
-        "call", "assistant", arguments, str(name), fields.get("call_id") or fields.get("id")
-    )
+    call_id = fields.get("call_id") or fields.get("id")
+    return Part("call", "assistant", arguments, str(name), call_id)
 
 
 def result_part(content: Any, call_id: Any, failed: Any) -> Part:
     if content is None or isinstance(content, str):
-        return Part("result", "tool", content or "", "", call_id, 0, bool(failed))
+        return Part("result", "tool", content or "", call_id=call_id, failed=bool(failed))
     blocks = blocks_in(content if isinstance(content, list | tuple) else [content])
     parts = [block_part(block, "tool") for block in blocks]
     text, pictures = "\n".join(map(str, parts)), sum(part.pictures for part in parts)
@@ -327,12 +332,16 @@ def with_texts(
     return replaced(message, content=changed(fields.get("content"), change))
 
 
+def without_blocks(blocks: Sequence[Any], goes: Callable[[Mapping[str, Any]], bool]) -> list[Any]:
+    return [block for block, read in zip(blocks, blocks_in(blocks), strict=True) if not goes(read)]
+
+
 def without_result_blocks(message: Message) -> Message:
     """Return what else a user's message holds, since Anthropic puts a tool's results there too."""
     if not isinstance(content := fields_of(message)["content"], list | tuple):
         return message
-    blocks = zip(content, blocks_in(content), strict=True)
-    return replaced(message, content=[b for b, read in blocks if read.get("type") != "tool_result"])
+    kept = without_blocks(content, lambda block: block.get("type") == "tool_result")
+    return replaced(message, content=kept)
 
 
 def without_signed_thinking(message: Message) -> Message:
@@ -340,9 +349,7 @@ def without_signed_thinking(message: Message) -> Message:
     fields, kept = fields_of(message), {}
     for name in ("content", "thinking_blocks", "reasoning_details"):
         if isinstance(blocks := fields.get(name), list | tuple):
-            unsigned = [
-                b for b, read in zip(blocks, blocks_in(blocks), strict=True) if not is_signed(read)
-            ]
+            unsigned = without_blocks(blocks, is_signed)
             if len(unsigned) < len(blocks):
                 kept[name] = unsigned or (GAP if name == "content" else [])
     if extras := fields.get("additional_kwargs"):

@@ -1,32 +1,42 @@
-"""The policy `ledger`: how it shares out a window, and which old text it values."""
+"""The policy `ledger`: how it shares out a window, which old text it values, and its note."""
 
 import math
-from collections import Counter
+import re
+from bisect import bisect_left
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from heapq import nlargest, nsmallest
+from itertools import chain
+from weakref import WeakKeyDictionary
 
-from .conversation import current_request, must_stay
-from .entries import (
-    FAILED,
-    REQUEST_CAME_HERE,
-    Entry,
-    entries_of,
-    not_shown_in,
-    note_text,
-    sent_in,
-    sources_in,
+from .lines import (
+    LEDGER,
+    PER_MESSAGE,
+    ChatTurn,
+    Line,
+    current_request,
+    indented,
+    must_stay,
+    speaker_of,
+    turn_of,
 )
-from .lines import PER_MESSAGE, Line
-from .records import Piece
-from .relevance import Topic, scores, words_in
-from .shortening import cut_to_fit, present_cut_to_fit
+from .shortening import FAILED, Entry, Piece, Topic, cut_to_fit, entry_for, scores, words_in
 from .window import Lines, Pinned, Window, largest_count_that_fits, pinned_before, share_of
 
 # Each is a share of the room that those before it have left. Old calls get the rest.
 RECENT, NEWEST = 1 / 5, 3 / 4  # for the newest turns, and at most for the very newest
 QUESTION = 1 / 16  # for the reply that an earlier request answers
 USER = 1 / 3
+
+TOPIC_TURNS = 20
+SEARCH_WORDS = 30
+TOKENS_PER_CALL = 100  # about what an entry takes
+
+USER_SAID = re.compile(r'user(?: "(?:[^"\\]|\\.)*")?(?: \((\d+) lines\))?: ')
+DOCUMENT = "document:"
+REQUEST_CAME_HERE = "[The user's message that follows this note came here.]"
+NOT_SHOWN = re.compile(r"\[Not shown: (\d+) calls?(?: and (\d+) of the user's messages)?\.\]")
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,7 @@ class Draft:
     request: int  # the place of the current one
     pinned: Pinned
     entries: Sequence[tuple[int, Entry]] = ()  # in order, each with the place of its line
+    message_places: Sequence[int] = ()  # of those that are the user's messages
     pieces: Sequence[Piece] = ()  # those of the entries to keep
     recent: Lines = ()
 
@@ -51,19 +62,23 @@ class Draft:
         return [objective, self.note(), *pinned, *self.recent]
 
     def note(self) -> str:
+        """Return the kept entries, and then how many calls and messages of the user's they lack."""
         # The user's old messages go in here. As messages, each would need a gap for a reply before
         # it, and a small model that sees such gaps answers with one.
         old, pieces = self.old, set(self.pieces)
-        entries = [(place, entry) for place, entry in self.entries if place < old]
-        kept = [(place, entry) for place, entry in entries if entry.call in pieces]
+        kept = [(at, entry) for at, entry in self.entries if entry.call in pieces and at < old]
         texts = [entry.text(pieces) for _, entry in kept]
-        before_request = sum(place <= self.request for place, _ in kept)
+        before_request = sum(at <= self.request for at, _ in kept)
         if self.request and before_request < len(kept):  # or what was done would look still to do
             texts.insert(before_request, REQUEST_CAME_HERE)
-        calls = sum(self.calls[1:old]) - sum(not entry.is_message for _, entry in kept)
-        messages = sum(entry.is_message and entry.call not in pieces for _, entry in entries)
-        earlier_calls, earlier_messages = not_shown_in(self.transcript[1])
-        return note_text(texts, calls + earlier_calls, messages + earlier_messages)
+        kept_messages = sum(entry.is_message for _, entry in kept)
+        calls, messages = not_shown_in(self.transcript[1])
+        calls += sum(self.calls[1:old]) - (len(kept) - kept_messages)
+        messages += bisect_left(self.message_places, old) - kept_messages
+        if calls or messages:
+            users = f" and {messages} of the user's messages" if messages else ""
+            texts.append(f"[Not shown: {calls} call{'s' * (calls != 1)}{users}.]")
+        return "\n".join([LEDGER, *texts])
 
 
 def ledger_prompt(transcript: Lines, window: Window) -> list[str]:
@@ -78,15 +93,15 @@ def ledger_prompt(transcript: Lines, window: Window) -> list[str]:
     draft = with_question(with_recent(draft, window, topic), window, topic)
 
     old, recent = draft.old, draft.recent
-    entries = entries_in(draft, set(shortlist(transcript[:old], sources, transcript, window)))
-    draft = replace(draft, entries=entries)
-    messages = best_messages([entry for _, entry in entries if entry.is_message])
+    size = 20 + (window.budget or 0) // TOKENS_PER_CALL
+    draft = with_entries(draft, shortlist(draft, sources, size))
+    messages = best_messages([entry for _, entry in draft.entries if entry.is_message])
     draft = with_messages(draft, messages, window, USER * room_left(draft))
-    calls = [entry for _, entry in entries if not entry.is_message]
+    calls = [entry for _, entry in draft.entries if not entry.is_message]
     steps = best_pieces(calls, topic, window, room_left(draft))
 
     def with_steps(count: int) -> Draft:
-        return replace(draft, pieces=[*draft.pieces, *(p for step in steps[:count] for p in step)])
+        return replace(draft, pieces=[*draft.pieces, *chain.from_iterable(steps[:count])])
 
     def with_turns(count: int) -> Draft:
         return replace(draft, recent=[*transcript[old - count : old], *recent])
@@ -110,9 +125,9 @@ def with_recent(draft: Draft, window: Window, topic: Topic) -> Draft:
 
     if count := largest_count_that_fits(len(turns), lambda n: share.fits(with_last(n).lines())):
         return with_last(count)
-    before = with_last(1).lines()[:-1]
-    present = present_cut_to_fit(turns[-1], share_of(window, NEWEST, taken), before, topic)
-    if calls_in(present) and not window.fits([*before, present]):
+    before, share = with_last(1).lines()[:-1], share_of(window, NEWEST, taken)
+    present = cut_to_fit(turns[-1], share, before, topic, spare_the_user=True)
+    if turn_of(present).calls and not window.fits([*before, present]):
         return draft  # a call's arguments cannot be shortened in place, but they can in the note
     return replace(draft, recent=[present])
 
@@ -120,29 +135,17 @@ def with_recent(draft: Draft, window: Window, topic: Topic) -> Draft:
 def with_question(draft: Draft, window: Window, topic: Topic) -> Draft:
     """Add the reply that the current request follows, since a "Yes" means nothing without it."""
     place = draft.request - 1
-    if not (0 < place < draft.old and is_a_reply(reply := draft.transcript[place])):
+    if not 0 < place < draft.old:
+        return draft
+    reply = turn_of(draft.transcript[place])
+    if reply.calls or {part.author for part in reply.parts} != {"assistant"}:
         return draft
     is_present, taken = draft.request == len(draft.transcript) - 1, draft.lines()
     share = share_of(window, NEWEST if is_present else QUESTION, taken)
-    if not share.fits([*taken, question := cut_to_fit(reply, share, taken, topic)]):
+    question = cut_to_fit(draft.transcript[place], share, taken, topic)
+    if not share.fits([*taken, question]):
         return draft
     return replace(draft, pinned=dict(sorted({**draft.pinned, place: question}.items())))
-
-
-def is_a_reply(line: str) -> bool:
-    is_the_assistants = isinstance(line, Line) and {p.author for p in line.parts} == {"assistant"}
-    return is_the_assistants and not calls_in(line)
-
-
-def entries_in(draft: Draft, shortlisted: set[int]) -> list[tuple[int, Entry]]:
-    """Return the entries for the user's old messages, and for the shortlisted turns' calls."""
-    entries = []
-    for place, line in enumerate(draft.transcript[1 : draft.old], 1):
-        if place in shortlisted or getattr(line, "author", "") == "note":
-            entries += [(place, entry) for entry in entries_of(line)]
-        elif isinstance(line, Line) and line.has_the_user:
-            entries += [(place, entry) for entry in sent_in(line)]
-    return [(place, e) for place, e in entries if not (e.is_message and place in draft.pinned)]
 
 
 def with_messages(draft: Draft, messages: Sequence[Entry], window: Window, room: float) -> Draft:
@@ -158,85 +161,70 @@ def with_messages(draft: Draft, messages: Sequence[Entry], window: Window, room:
 
 # Choosing what to keep
 
-TOPIC_TURNS = 20
-SEARCH_WORDS = 30
-TOKENS_PER_CALL = 100  # about what an entry takes
-
 
 def topic_of(transcript: Lines) -> Topic:
     """Weigh each word of the objective, and of what was said lately. The latest count most."""
-    lately = (
-        line for line in reversed(transcript[1:][-10 * TOPIC_TURNS :]) if isinstance(line, Line)
-    )
-    speeches = [speech for line in lately if line.author != "note" and (speech := speech_in(line))]
-    topic = dict.fromkeys(words_in(speech_in(transcript[0])), 1 / 4)
-    for age, speech in enumerate(speeches[:TOPIC_TURNS], 1):
+    lately = map(turn_of, reversed(transcript[1:][-10 * TOPIC_TURNS :]))
+    speeches = filter(None, [speech_in(turn) for turn in lately if turn.author != "note"])
+    topic = dict.fromkeys(words_said_in(transcript[0]), 1 / 4)
+    for age, speech in enumerate(list(speeches)[:TOPIC_TURNS], 1):
         for word in words_in(speech):
             topic[word] = max(topic.get(word, 0), 1 / age**2)
     return topic
 
 
-def speech_in(line: str) -> str:
-    """Return a line's words, without its results. No tool's output sets the topic."""
-    if not isinstance(line, Line):
-        return line
-    return " ".join([part.text for part in line.parts if part.kind == "text"])
+def speech_in(turn: ChatTurn) -> str:
+    """Return a turn's words, without its results. No tool's output sets the topic."""
+    return " ".join([part.text for part in turn.parts if part.kind == "text"])
+
+
+def words_said_in(line: str) -> set[str]:
+    return words_in(speech_in(line.turn) if isinstance(line, Line) else line)
 
 
 def best_messages(said: Sequence[Entry]) -> list[Entry]:
     """Return them best first: short ones that are unlike the rest."""
-    words = {entry: words_in(entry.call.text) for entry in said}
-    messages_with = Counter(word for found in words.values() for word in found)
+    messages_with = Counter(chain.from_iterable(entry.words for entry in said))
 
     def importance(entry: Entry) -> float:
-        rarity = math.fsum([1 / messages_with[word] for word in words[entry]])
-        return rarity / len(words[entry]) ** 1.5
+        rarity = math.fsum([1 / messages_with[word] for word in entry.words])
+        return rarity / len(entry.words) ** 1.5
 
     return sorted(said, key=importance)[::-1]  # of two alike, the newer
 
 
-def shortlist(
-    old: Lines, sources: Sequence[list[str]], transcript: Lines, window: Window
-) -> list[int]:
-    """Return the places of the old turns that are worth splitting into pieces, in order.
+def shortlist(draft: Draft, sources: Sequence[list[str]], size: int) -> set[int]:
+    """Return the places of the old turns that are worth splitting into pieces.
 
     Those are each tool's latest few, and those that best match the user's last message.
     Of turns that read the same, only the last counts.
     """
-    size = 20 + (window.budget or 0) // TOKENS_PER_CALL
+    transcript, old = draft.transcript, draft.transcript[: draft.old]
     places = sorted({line: place for place, line in enumerate(old) if sources[place]}.values())
-    calls_since: Counter[str] = Counter()
-    age = {}
-    for place in reversed(places):
-        age[place] = calls_since[sources[place][0]]
-        calls_since[sources[place][0]] += 1
-    chosen = set(nsmallest(size, age, key=age.__getitem__))
-    if len(places) > size:
-        users = (line for line in reversed(transcript) if getattr(line, "author", "") == "user")
-        asked = sorted(words_in(speech_in(next(users, transcript[0]))))
-        longest = dict.fromkeys(nlargest(SEARCH_WORDS, asked, key=len), 1)
-        # A plain search, since splitting a whole history into words would be too slow.
-        words = tuple(longest)
-        found = scores(longest, [words_found(old[place], words) for place in places])
-        chosen |= {place for _, place in nlargest(size, zip(found, places, strict=True))}
-        # An old answer is only shown with the latest to the same call, so that must be at hand.
-        latest = {call: place for place in places for call in calls_in(old[place])}
-        chosen |= {latest[call] for place in chosen for call in calls_in(old[place])}
-    return sorted(chosen)
+    if len(places) <= size:
+        return set(places)
+    age = dict(zip(places, later_calls([sources[place][0] for place in places]), strict=True))
+    chosen = set(nsmallest(size, reversed(places), key=age.__getitem__))
+
+    users = (line for line in reversed(transcript) if turn_of(line).author == "user")
+    asked = nlargest(SEARCH_WORDS, sorted(words_said_in(next(users, transcript[0]))), key=len)
+    # A plain search, since splitting a whole history into words would be too slow.
+    texts = (old[place].casefold() for place in places)
+    found = scores(dict.fromkeys(asked, 1), [set(filter(t.__contains__, asked)) for t in texts])
+    chosen |= {place for _, place in nlargest(size, zip(found, places, strict=True))}
+
+    # An old answer is only shown with the latest to the same call, so that must be at hand.
+    latest = {(c.name, c.text): place for place in places for c in turn_of(old[place]).calls}
+    return chosen | {latest[c.name, c.text] for place in chosen for c in turn_of(old[place]).calls}
 
 
-def words_found(line: str, words: tuple[str, ...]) -> set[str]:
-    """Return those that the line holds. An audit asks the same of each line at every cut."""
-    known = line.searches if isinstance(line, Line) else {}
-    if words not in known:
-        text = line.casefold()
-        known.clear()
-        known[words] = {word for word in words if word in text}
-    return known[words]
-
-
-def calls_in(line: str) -> list[tuple[str, str]]:
-    return line.calls_made if isinstance(line, Line) else []
+def later_calls(tools: Sequence[str]) -> list[int]:
+    """Return, for each call, how many more calls of the same tool came after it."""
+    left, counts = Counter(tools), []
+    for tool in tools:
+        left[tool] -= 1
+        counts.append(left[tool])
+    return counts
 
 
 def ranked(entries: Sequence[Entry], topic: Topic) -> list[tuple[Entry, Piece]]:
@@ -256,23 +244,18 @@ def ranked(entries: Sequence[Entry], topic: Topic) -> list[tuple[Entry, Piece]]:
     best = max(found, default=0) or 1
     match = {piece: score / best for (_, piece), score in zip(options, found, strict=True)}
 
-    calls_since: Counter[str] = Counter()
-    freshness = {}
-    for entry in reversed(entries):
-        calls_since[entry.source] += 1
-        freshness[entry] = 1 / calls_since[entry.source]
+    age = dict(zip(entries, later_calls([entry.source for entry in entries]), strict=True))
 
-    def merit(i: int) -> float:
-        entry, piece = options[i]
+    def merit(option: tuple[Entry, Piece]) -> float:
+        entry, piece = option
+        freshness = 1 / (1 + age[entry])
         of_its_record = match.get(piece.needs or entry.call, match[entry.call])
         length = len(entry.text(entry.ending) if piece is entry.call else piece.text)
         worth = 1 / 2 if entry.ending and entry.ending[0].is_line else 1
-        return worth * (match[piece] + of_its_record + freshness[entry]) / math.sqrt(length + 40)
+        return worth * (match[piece] + of_its_record + freshness) / math.sqrt(length + 40)
 
-    worthy = [
-        i for i, (_, piece) in enumerate(options) if not piece.is_line or match[piece] > 1 / 2
-    ]
-    return [options[i] for i in sorted(worthy, key=merit, reverse=True)]
+    worthy = [(e, piece) for e, piece in options if not piece.is_line or match[piece] > 1 / 2]
+    return sorted(worthy, key=merit, reverse=True)
 
 
 def best_pieces(
@@ -301,3 +284,86 @@ def best_pieces(
                 kept.update(step + parts)
                 steps.append(step + parts)
     return steps
+
+
+# The note's entries
+
+# An audit comes back to each turn at every cut. Its entries are dropped when the turn is.
+ENTRIES: WeakKeyDictionary[ChatTurn, list[Entry]] = WeakKeyDictionary()
+
+
+def with_entries(draft: Draft, shortlisted: set[int]) -> Draft:
+    """Add the entries for the user's old messages, and for the shortlisted turns' calls."""
+    entries = []
+    for place, line in enumerate(draft.transcript[1 : draft.old], 1):
+        turn = turn_of(line)
+        wants_calls = place in shortlisted or turn.author == "note"
+        if wants_calls or turn.has_the_user:
+            for entry in entries_of(line):
+                is_wanted = place not in draft.pinned if entry.is_message else wants_calls
+                if is_wanted:
+                    entries.append((place, entry))
+    places = [place for place, entry in entries if entry.is_message]
+    return replace(draft, entries=entries, message_places=places)
+
+
+def entries_of(line: str) -> list[Entry]:
+    """Return an entry for each call or message in the line. A game's turn is one entry."""
+    if not isinstance(line, Line):
+        return [Entry("", Piece(line))]
+    turn = line.turn
+    if turn.author == "note":
+        text = turn.parts[0].text
+        return entries_in_note(text) if text.startswith(LEDGER) else [Entry("", Piece(text))]
+    if turn not in ENTRIES:
+        calls = [entry_for(call, result) for call, result in turn.calls_with_results()]
+        ENTRIES[turn] = calls + sent_in(turn)
+    return ENTRIES[turn]
+
+
+def sent_in(turn: ChatTurn) -> list[Entry]:
+    """Return an entry for what the user says in the turn, and for each document that they send."""
+    sent = [part for part in turn.parts if part.author == "user"]
+    texts = [indented(f"{DOCUMENT}\n{part.text}") for part in sent if part.kind == "document"]
+    if said := [part for part in sent if part.kind == "text"]:
+        text = "\n".join(part.text for part in said)
+        speaker, count = speaker_of(said[0]), text.count("\n") + 1
+        label = f"{speaker} ({count} lines)" if count > 1 else speaker  # so that it needs no indent
+        texts.append(f"{label}: {text}")
+    return [Entry("user", Piece(text), is_message=True) for text in texts]
+
+
+def sources_in(line: str) -> list[str]:
+    """Return the tool of each call in the line, without the cost of making their entries."""
+    if isinstance(line, Line) and line.turn.author != "note":
+        return [call.name for call in line.turn.calls]
+    return [entry.source for entry in entries_of(line) if not entry.is_message]
+
+
+def entries_in_note(text: str) -> list[Entry]:
+    """Read our own note back, for a framework that keeps the prompt as its history.
+
+    Each entry is then kept or dropped whole, so notes never nest.
+    """
+    entries, lines = [], deque(text.split("\n")[1:])
+    while lines:
+        first = lines.popleft()
+        if said := USER_SAID.match(first):
+            rest = [lines.popleft() for _ in range(min(len(lines), int(said[1] or 1) - 1))]
+            entries.append(Entry("user", Piece("\n".join([first, *rest])), is_message=True))
+        elif first != REQUEST_CAME_HERE and not NOT_SHOWN.fullmatch(first):
+            pieces = []
+            while lines and lines[0].startswith("  "):
+                pieces.append(Piece(lines.popleft()[2:]))
+            entry = Entry(first.partition("(")[0], Piece(first), pieces, pieces)
+            if first == DOCUMENT:
+                entry = Entry("user", Piece(entry.text(pieces)), is_message=True)
+            entries.append(entry)
+    return entries
+
+
+def not_shown_in(line: str) -> tuple[int, int]:
+    """Return the calls and the messages that an earlier note had already left out."""
+    is_note = turn_of(line).author == "note"
+    found = NOT_SHOWN.fullmatch(line.rpartition("\n")[2]) if is_note else None
+    return (int(found[1]), int(found[2] or 0)) if found else (0, 0)

@@ -5,26 +5,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
-from operator import attrgetter, ne
+from itertools import pairwise
 
+from . import formats
 from .errors import KitError
 from .estimate import estimate
-from .formats import (
-    AUTHORS,
-    GAP,
-    INSTRUCTORS,
-    SERVER_CALLS,
-    SERVER_RESULTS,
-    Message,
-    Part,
-    fields_of,
-    parts_of,
-    stand_in,
-    text_message,
-    with_texts,
-    without_result_blocks,
-)
+from .formats import AUTHORS, GAP, INSTRUCTORS, Message, Part, parts_of
+from .window import Lines, Pinned
 
 Count = Callable[[str], int]
 Read = tuple[Message, list[Part]]  # a message, and what it says
@@ -42,6 +29,7 @@ HEADINGS = (NOTICE, LEDGER, SUMMARY, NOTES)
 # The reply that goes before a note. Shown a bare gap there, a small model answers with one.
 ASKS_FOR_NOTE = "What has happened so far?"
 OPENS_AS_A_SPEAKER = re.compile(rf"({'|'.join(AUTHORS)})\b.*:", re.IGNORECASE)
+PREAMBLE = re.compile(r"\s*<[\w-]+[^>]*>.*</[\w-]+>\s*", re.DOTALL)  # a harness's, all in tags
 
 
 @dataclass(frozen=True)
@@ -61,43 +49,34 @@ class Meter:
 METER = Meter()
 
 
-class Line(str):
-    """One turn, which reads as "role: text". `.messages` has the originals."""
+@dataclass(eq=False)
+class ChatTurn:
+    """The messages that stay or go together: one alone, or a reply's calls with their results."""
 
     read: list[Read]
-    parts: list[Part]  # of all its messages
-    calls_made: list[tuple[str, str]]  # each one's tool and arguments
-    place: int | None  # in the conversation. A line that a policy wrote has none
-    next_place: int  # that of the line which followed it there
-    searches: dict[tuple[str, ...], set[str]]  # the ledger's last, with the words that it found
-    meter: Meter
-    ends_as_assistant: bool
-    author: str  # who opens the turn. For one of our own notes it is "note", and not the user
+    place: int | None = None  # in the conversation. One that a policy wrote has none
+    meter: Meter = METER
 
-    def __new__(cls, read: list[Read], place: int | None = None, meter: Meter = METER) -> "Line":
-        text = "\n".join([f"{parts[0].author}: {text_of(parts)}" for _, parts in read])
-        line = super().__new__(cls, text)
-        line.read, line.place, line.meter = read, place, meter
-        line.parts = [part for _, parts in read for part in parts]
-        line.calls_made = [(part.name, part.text) for part in line.parts if part.kind == "call"]
-        line.searches = {}
-        line.next_place = -1 if place is None else place + 1
-        line.author = line.parts[0].author if read else "system"
-        if line.author == "user" and is_a_note(line.parts[0]):
-            line.author = "note"
-        line.ends_as_assistant = bool(read) and line.parts[-1].author == "assistant"
-        return line
+    @cached_property
+    def parts(self) -> list[Part]:
+        return [part for _, parts in self.read for part in parts]
 
-    def __getnewargs__(self) -> tuple:
-        return self.read, self.place, self.meter
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(f"{parts[0].author}: {text_of(parts)}" for _, parts in self.read)
 
-    @classmethod
-    def of(cls, messages: list[Message], place: int | None = None, meter: Meter = METER) -> "Line":
-        return cls([(message, parts_of(message)) for message in messages], place, meter)
+    @cached_property
+    def tokens(self) -> int:
+        return sum(self.meter(parts) for _, parts in self.read)
 
-    @property
-    def messages(self) -> list[Message]:
-        return [message for message, _ in self.read]
+    @cached_property
+    def author(self) -> str:
+        """Who opens the turn. For one of our own notes it is "note", and not the user."""
+        if not self.parts:
+            return ""
+        first = self.parts[0]
+        is_a_note = first.kind == "text" and first.text.startswith(HEADINGS)
+        return "note" if first.author == "user" and is_a_note else first.author
 
     @cached_property
     def has_the_user(self) -> bool:
@@ -110,41 +89,114 @@ class Line(str):
         return [p for p in self.parts if p.kind == "text" and p.author in ("user", *INSTRUCTORS)]
 
     @cached_property
-    def tokens(self) -> int:
-        return sum([self.meter(parts) for _, parts in self.read])
+    def calls(self) -> list[Part]:
+        return [part for part in self.parts if part.kind == "call"]
+
+    def calls_with_results(self) -> Iterator[tuple[Part, Part]]:
+        """Yield each call with its result. Calls that share an id take their results in order."""
+        results = [part for part in self.parts if part.kind == "result"]
+        for call in self.calls:
+            if result := next((r for r in results if r.call_id == call.call_id), None):
+                results.remove(result)
+                yield call, result
+
+    def rewritten(self, change: Callable[[Message], Message]) -> "Line":
+        return Line.of([change(message) for message, _ in self.read], self.place, self.meter)
 
     @cached_property
     def without_results(self) -> "Line":
-        """The line with no tool's output, and no picture."""
+        """Its line with no tool's output, and no picture."""
 
         def hidden(text: str) -> str:
             return GAP if len(text) > len(GAP) + 1 else text
 
-        return self.rewritten(lambda message: with_texts(message, hidden, keep_pictures=False))
-
-    def without_calls(self) -> "Line":
-        """Return the line, or if it has calls, only what the user sent beside their results."""
-        if not self.calls_made:
-            return self
-        users = [message for message, parts in self.read if "user" in [p.author for p in parts]]
-        return Line.of(list(map(without_result_blocks, users)), meter=self.meter)
-
-    def calls(self) -> list[tuple[Part, Part]]:
-        """Return each call with its result. Calls that share an id take their results in order."""
-        results, pairs = [part for part in self.parts if part.kind == "result"], []
-        for call in (part for part in self.parts if part.kind == "call"):
-            if result := next((r for r in results if r.call_id == call.call_id), None):
-                results.remove(result)
-                pairs.append((call, result))
-        return pairs
-
-    def rewritten(self, change: Callable[[Message], Message]) -> "Line":
-        messages = list(map(change, self.messages))
-        return self if messages == self.messages else Line.of(messages, self.place, self.meter)
+        return self.rewritten(lambda m: formats.with_texts(m, hidden, keep_pictures=False))
 
 
-def is_a_note(part: Part) -> bool:
-    return part.kind == "text" and part.text.startswith(HEADINGS)
+class Line(str):
+    """A turn as a policy gets it: a string that reads "role: text", with that turn as `.turn`."""
+
+    turn: ChatTurn
+
+    def __new__(cls, turn: ChatTurn) -> "Line":
+        line = super().__new__(cls, turn.text)
+        line.turn = turn
+        return line
+
+    def __getnewargs__(self) -> tuple:
+        return (self.turn,)
+
+    @classmethod
+    def of(cls, messages: list[Message], place: int | None = None, meter: Meter = METER) -> "Line":
+        return cls(ChatTurn([(message, parts_of(message)) for message in messages], place, meter))
+
+    @property
+    def messages(self) -> list[Message]:
+        return [message for message, _ in self.turn.read]
+
+
+NO_MESSAGES = ChatTurn([])
+
+
+def turn_of(line: str) -> ChatTurn:
+    """Return the messages behind a line. Plain text, such as a game's, has none."""
+    return line.turn if isinstance(line, Line) else NO_MESSAGES
+
+
+def written(text: str, meter: Meter = METER, like: Message = None) -> Line:
+    """Return the line for text that a policy wrote. It goes as a user message."""
+    return Line.of([formats.text_message("user", encodable(text), like)], meter=meter)
+
+
+# What must stay, under every policy that keeps the objective
+
+
+def must_stay(transcript: Lines) -> Pinned:
+    """Return the objective, the current request, and each system or developer message, in order."""
+    rules = {}  # by their text, so that one which is repeated stays once
+    for place, line in enumerate(transcript):
+        if turn_of(line).author in INSTRUCTORS:
+            rules[line] = place
+    pinned = dict(enumerate(transcript[:1]))
+    for place in sorted({*rules.values(), *current_request(transcript)} - {0}):
+        pinned[place] = without_calls(transcript[place])
+    return pinned
+
+
+def current_request(transcript: Lines) -> list[int]:
+    """Return the place of the user's newest message, if that is later than the objective.
+
+    A harness also sends screenshots, files and tagged reminders in the user's role. If the newest
+    is one of those, the place of the user's newest words comes before it.
+    """
+    places: list[int] = []
+    for place in range(len(transcript) - 1, 0, -1):
+        turn = turn_of(transcript[place])
+        if not turn.has_the_user:
+            continue
+        if is_before(turn, turn_of(transcript[0])):  # a transcript puts its objective first anyway
+            break
+        words = text_of([part for part in turn.instructions if not part.pictures])
+        if words not in ("", GAP) and not PREAMBLE.fullmatch(words):
+            return [place, *places]
+        places = places or [place]
+    return places
+
+
+def is_before(turn: ChatTurn, other: ChatTurn) -> bool:
+    return turn.place is not None and other.place is not None and turn.place < other.place
+
+
+def without_calls(line: str) -> str:
+    """Return the line, or if it has calls, only what the user sent beside their results."""
+    turn = turn_of(line)
+    if not turn.calls:
+        return line
+    users = [message for message, parts in turn.read if any(p.author == "user" for p in parts)]
+    return Line.of(list(map(formats.without_result_blocks, users)), meter=turn.meter)
+
+
+# Text that keeps its author
 
 
 def speaker_of(part: Part) -> str:
@@ -180,39 +232,42 @@ def quoted(line: str) -> str:
     """Return a line as a summariser should read it, with the call that each result answers."""
     if not isinstance(line, Line):
         return line
-    if line.author == "note":
-        return f"note: {indented(text_of(line.parts))}"
-    spoken = [part for part in line.parts if part.text and part.kind not in ("call", "result")]
+    turn = line.turn
+    if turn.author == "note":
+        return f"note: {indented(text_of(turn.parts))}"
+    spoken = [part for part in turn.parts if part.text and part.kind not in ("call", "result")]
     said = [(speaker_of(part), part.text) for part in spoken]
-    for call, result in line.calls():
+    for call, result in turn.calls_with_results():
         ended = "failed with" if result.failed else "returned"
         said += [("assistant", str(call)), ("tool", f"{call.name} {ended}: {result.text}")]
     return "\n".join(f"{author}: {indented(text)}" for author, text in said)
 
 
-def written(text: str, meter: Meter = METER, like: Message = None) -> Line:
-    """Return the line for text that a policy wrote. It goes as a user message."""
-    return Line.of([text_message("user", encodable(text), like)], meter=meter)
+# From messages to turns
 
 
 def turns_in(messages: Sequence[Message]) -> list[list[Read]]:
     """Return the groups of messages that stay or go together."""
     groups = list(with_their_results(messages))
-    others = [[p for _, parts in group for p in parts if p.kind == "other"] for group in groups]
-    answered = {part.call_id for parts in others for part in parts if part.name in SERVER_RESULTS}
+    answered = {call_id for group in groups for call_id in ids_in(group, formats.SERVER_RESULTS)}
     turns: list[list[Read]] = []
     running: set[str | None] = set()  # the calls of a provider's own tools. They hold a turn open
-    for group, parts in zip(groups, others, strict=True):
-        if running and group[0][1][0].author != "assistant":
+    for group in groups:
+        _, opening = group[0]
+        if opening[0].author != "assistant":
             running &= answered  # any other was interrupted
         if running:
             turns[-1] += group
         else:
             turns.append(group)
-        if parts:
-            running |= {part.call_id for part in parts if part.name in SERVER_CALLS}
-            running -= {part.call_id for part in parts if part.name in SERVER_RESULTS}
+        running |= ids_in(group, formats.SERVER_CALLS)
+        running -= ids_in(group, formats.SERVER_RESULTS)
     return turns
+
+
+def ids_in(group: list[Read], kinds: set[str]) -> set[str | None]:
+    """Return the call's id in each block of these kinds, which a provider's own tools make."""
+    return {p.call_id for _, parts in group for p in parts if p.kind == "other" and p.name in kinds}
 
 
 def with_their_results(messages: Sequence[Message]) -> Iterator[list[Read]]:
@@ -223,13 +278,13 @@ def with_their_results(messages: Sequence[Message]) -> Iterator[list[Read]]:
         try:
             parts = parts_of(message)
             if turn and not belongs_to(turn[-1], message, parts):
-                yield with_stand_ins(turn, waiting) if waiting else turn
+                yield with_stand_ins(turn, waiting)
                 turn, waiting = [], []
             for part in parts:
                 if part.unknown:
                     raise KitError(
-                        f"Message {number}, counting from 1, holds {part.unknown!r:.60}, which the "
-                        "kit does not understand, so convert it or leave it out."
+                        f"Message {number}, counting from 1, holds {part.unknown!r:.60}, which "
+                        "this library does not understand, so convert it or leave it out."
                     )
                 if part.kind == "call":
                     waiting.append(part.call_id)
@@ -241,64 +296,71 @@ def with_their_results(messages: Sequence[Message]) -> Iterator[list[Read]]:
             raise KitError(f"Message {number}, counting from 1, is malformed: {error}.") from None
         turn.append((message, parts))
     if turn:
-        yield with_stand_ins(turn, waiting) if waiting else turn
+        yield with_stand_ins(turn, waiting)
 
 
 def belongs_to(before: Read, message: Message, parts: list[Part]) -> bool:
     if parts[0].author != "assistant":
-        return "result" in [part.kind for part in parts]
-    if before[1][0].author != "assistant":
+        return any(part.kind == "result" for part in parts)
+    last_message, last_parts = before
+    if last_parts[0].author != "assistant":
         return False
     # The Responses API gives one reply as several items, and refuses some without the others.
-    return any(is_item(fields_of(one)) for one in (before[0], message))
-
-
-def is_item(fields: Message) -> bool:
-    return "role" not in fields and fields["type"] not in ("ai", "AIMessageChunk")
+    return formats.is_item(last_message) or formats.is_item(message)
 
 
 def with_stand_ins(turn: list[Read], waiting: list[str | None]) -> list[Read]:
     """Add a result for each interrupted call, since a server refuses a call that has none."""
+    if not waiting:
+        return turn
     stand_ins, waiting = [], list(waiting)
     for message, parts in turn:
         for call in parts:
             if call.kind == "call" and call.call_id in waiting:
                 waiting.remove(call.call_id)
-                stand_ins.append((result := stand_in(message, call, INTERRUPTED), parts_of(result)))
-    # Anthropic wants every result before any words of the user's.
-    at = len(turn) - any(part.author == "user" for part in turn[-1][1])
-    return [*turn[:at], *stand_ins, *turn[at:]]
+                result = formats.stand_in(message, call, INTERRUPTED)
+                stand_ins.append((result, parts_of(result)))
+    _, last_parts = turn[-1]
+    if any(part.author == "user" for part in last_parts):  # Anthropic wants every result first
+        return [*turn[:-1], *stand_ins, turn[-1]]
+    return [*turn, *stand_ins]
 
 
-def gaps(lines: Sequence[Line]) -> list[int]:
+# From lines to messages
+
+
+def gaps_in(turns: Sequence[ChatTurn]) -> set[int]:
     """Return where a cut has left one side to speak twice running, as strict templates forbid."""
 
-    def speaker(places: range) -> int | None:
-        return next((i for i in places if lines[i].author not in INSTRUCTORS), None)
+    def first_speaker(among: range) -> int | None:
+        return next((i for i in among if turns[i].author not in INSTRUCTORS), None)
 
-    # Only a cut can make one. Finding the few cuts at C's speed keeps a large window quick.
-    expected, found = map(attrgetter("next_place"), lines), map(attrgetter("place"), lines[1:])
-    places = set()
-    for cut in compress(range(1, len(lines)), map(ne, expected, found)):
-        i, j = speaker(range(cut - 1, -1, -1)), speaker(range(cut, len(lines)))
-        if i is not None and j is not None:
-            is_twice = lines[i].ends_as_assistant == (lines[j].author == "assistant")
-            places |= {j} if is_twice else set()
-    first = speaker(range(len(lines)))
-    if first is not None and lines[first].author == "assistant" and lines[first].place != first:
-        places.add(first)
-    return sorted(places)
+    gaps = set()
+    for cut, (last, turn) in enumerate(pairwise(turns), 1):
+        if last.place is not None and turn.place == last.place + 1:
+            continue
+        i, j = first_speaker(range(cut - 1, -1, -1)), first_speaker(range(cut, len(turns)))
+        if i is None or j is None:
+            continue
+        if (turns[i].parts[-1].author == "assistant") == (turns[j].author == "assistant"):
+            gaps.add(j)
+    first = first_speaker(range(len(turns)))
+    if first is not None and turns[first].author == "assistant" and turns[first].place != first:
+        gaps.add(first)
+    return gaps
 
 
-def filler_for(line: Line) -> str:
-    return ASKS_FOR_NOTE if line.author == "note" else GAP
+def filler_for(turn: ChatTurn) -> tuple[str, str]:
+    """Return the role and the text of the message that goes in a gap before this turn."""
+    role = "user" if turn.author == "assistant" else "assistant"
+    return role, ASKS_FOR_NOTE if turn.author == "note" else GAP
 
 
 def as_messages(lines: Sequence[Line], reasoning: str = "") -> list[Message]:
-    messages, fill_before = [], set(gaps(lines))
+    messages, gaps = [], gaps_in([line.turn for line in lines])
     for i, line in enumerate(lines):
-        if i in fill_before:
-            role = "user" if line.author == "assistant" else "assistant"
-            messages.append(text_message(role, filler_for(line), line.messages[0], reasoning))
+        if i in gaps:
+            role, text = filler_for(line.turn)
+            messages.append(formats.text_message(role, text, line.messages[0], reasoning))
         messages += line.messages
     return messages

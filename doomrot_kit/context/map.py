@@ -15,9 +15,9 @@ from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError, 
 from .errors import KitError, require_choice
 from .estimate import estimate
 from .files import Loader, save_json
-from .formats import Message
-from .tools import key, reply_to, schemas
-from .window import first_true
+from .formats import Given, Message
+from .tools import ToolSchema, key, reply_to, schemas
+from .window import within_limit
 
 FORMAT = 1
 
@@ -93,15 +93,19 @@ class Map:
 
     def open(self, *steps: str | Iterable[str]) -> None:
         """Add steps or questions, or bring back ones that were ruled out."""
-        lists = (s if isinstance(s, Iterable) and not isinstance(s, str) else [s] for s in steps)
-        for step in [in_words(step) for names in lists for step in names]:
-            known = self.steps.get(step := self._named(step))
+        names: list[str] = []
+        for given in steps:
+            is_several = isinstance(given, Iterable) and not isinstance(given, str)
+            names += map(in_words, given if is_several else [given])
+        for step in map(self._named, names):
+            known = self.steps.get(step)
             if known is None or known.status == "ruled out":
                 self.steps[step] = Step()
 
     def attempt(self, step: str) -> None:
         """Note that a step was tried. That is no evidence that it worked, so nothing moves."""
-        if self.steps.get(step := self._meant(step), Step()).status == "open":
+        step = self._meant(step)
+        if self.steps.get(step, Step()).status == "open":
             self.steps[step] = Step("tried", "tried, not checked")
 
     def check(self, step: str, holds: bool, note: str = "") -> None:
@@ -142,7 +146,9 @@ class Map:
             "Details": list(self.pointers),
         }
         # Least needed first: from the last section up, and within one from its oldest entry.
-        spare = [(h, i) for h in list(sections)[:1:-1] for i in range(len(sections[h]))]
+        spare = []
+        for heading in ("Details", "Decided", "Corrected", "Ruled out"):
+            spare += [(heading, i) for i in range(len(sections[heading]))]
         done, to_do = len(sections["Done"]), len(sections["To do"])
         spare += [("Done", i) for i in range(done - 1)]
         spare += [("To do", i) for i in range(to_do - 1, 0, -1)]
@@ -158,18 +164,13 @@ class Map:
                     lines.append(re.sub(r"\?[,.](?= |$)", "?", line))  # a step may be a question
             return "\n".join(lines)
 
-        if limit is None or count(without(0)) <= limit:
-            return without(0)
-        text = without(first_true(len(spare) + 1, lambda n: count(without(n)) <= limit))
-        if count(text) > limit:
-            raise KitError(f"This map needs {count(text)} tokens at least. Raise the limit.")
-        return text
+        return within_limit(without, len(spare), limit, count)
 
-    def tools(self) -> list[dict[str, Any]]:
+    def tools(self) -> list[ToolSchema]:
         """Return OpenAI tool schemas, for a model that keeps this map itself."""
         return schemas(TOOLS)
 
-    def handle(self, call: Any) -> Message:
+    def handle(self, call: Given) -> Message:
         """Run a call of one of those tools, and return its result. A bad one changes nothing."""
         return reply_to(call, TOOLS, self)
 

@@ -5,14 +5,14 @@ One that keeps the objective also keeps the current request and the developer's 
 """
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from .conversation import must_stay
-from .errors import KitError
+from .errors import KitError, require_choice
+from .formats import GAP
 from .ledger import ledger_prompt
-from .lines import NOTICE
-from .shortening import cut_to_fit, masked, present_cut_to_fit
+from .lines import NOTICE, Line, must_stay, turn_of
+from .shortening import cut_to_fit
 from .window import (
     Lines,
     Window,
@@ -20,13 +20,12 @@ from .window import (
     first_true,
     largest_count_that_fits,
     newest_that_fit,
-    oldest_count,
     pinned_before,
     share_of,
     with_newest,
 )
 
-Policy = Callable[[Lines, Window], list[str]]
+Policy = Callable[[list[str], Window], Sequence[str]]
 
 
 def full(transcript: Lines, window: Window) -> list[str]:
@@ -52,7 +51,7 @@ def compact(transcript: Lines, window: Window) -> list[str]:
     # each new request would move every earlier cut, and each summary would be asked for again.
     while True:
         lines = rolling_summary(lines, window, after=pinned)
-        lost = [place for place in waiting if not any(x is transcript[place] for x in lines)]
+        lost = [place for place in waiting if not is_still_said(transcript[place], lines)]
         if not lost:
             return [*pinned, *lines]
         pinned += [waiting.pop(place) for place in lost]
@@ -90,6 +89,8 @@ def head_and_tail(transcript: Lines, window: Window, head: int = 2) -> list[str]
 
 def mask(transcript: Lines, window: Window) -> list[str]:
     """Hide what old turns saw, oldest first, keeping each one's first sentence. Then evict."""
+    if all_fit(transcript, window):
+        return list(transcript)
     last = len(transcript) - 1
     hidden = [transcript[-1]]  # newest first, and only as far back as is asked for
 
@@ -109,8 +110,9 @@ def mask(transcript: Lines, window: Window) -> list[str]:
 def clamp(transcript: Lines, window: Window) -> list[str]:
     """Pin, but cut short a newest line that could never fit, and mark the cut."""
     *older, newest = transcript
-    if staying := pinned_before(len(older), must_stay(transcript)):
-        newest = present_cut_to_fit(newest, window, staying)
+    staying = pinned_before(len(older), must_stay(transcript))
+    if staying and not all_fit(transcript, window):
+        newest = cut_to_fit(newest, window, staying, spare_the_user=True)
     return pin([*older, newest], window)
 
 
@@ -122,6 +124,20 @@ def ledger(transcript: Lines, window: Window) -> list[str]:
     return lines if window.fits(lines) else clamp(transcript, window)  # no room for any note
 
 
+def masked(line: str) -> str:
+    """Return what was done, without what was seen: a call, or a game's first sentence."""
+    if isinstance(line, Line):
+        return line.turn.without_results
+    did, _, saw = line.partition(". ")
+    return f"{did}. {GAP}" if saw else line
+
+
+def is_still_said(line: str, kept: Lines) -> bool:
+    """Say whether the instructions in a line are kept whole, though its results may be cut."""
+    said, turns = turn_of(line), map(turn_of, kept)
+    return any(t.place == said.place and t.instructions == said.instructions for t in turns)
+
+
 def rolling_summary(lines: Lines, window: Window, after: Lines = ()) -> list[str]:
     """Go through `lines` in order, and when one does not fit, summarise all that is kept so far.
 
@@ -130,10 +146,15 @@ def rolling_summary(lines: Lines, window: Window, after: Lines = ()) -> list[str
     """
     so_far: list[str] = []  # the latest summary
     kept: list[str] = []  # the lines since
-    while (room := oldest_count(lines, window, [*after, *so_far, *kept])) < len(lines):
+
+    def oldest_fit(count: int) -> bool:
+        return window.fits([*after, *so_far, *kept, *lines[:count]])
+
+    while (room := largest_count_that_fits(len(lines), oldest_fit)) < len(lines):
         kept, line, lines = [*kept, *lines[:room]], lines[room], lines[room + 1 :]
         if lines and not window.fits([*after, line]):  # an old line must not block the present
-            line = cut_to_fit(line, share_of(window, 1 / 2, after), after)
+            half, has_results = share_of(window, 1 / 2, after), bool(turn_of(line).calls)
+            line = cut_to_fit(line, half, after, spare_the_user=has_results)
             if not window.fits([*after, line]):
                 continue
         if (so_far or kept) and (note := window.summarise([*so_far, *kept])):
@@ -154,6 +175,13 @@ def run_policy(policy: Policy, transcript: Lines, window: Window) -> list[str]:
     if not (isinstance(lines, list | tuple) and all(isinstance(line, str) for line in lines)):
         raise KitError(f"A policy must return a list of strings, not {lines!r:.60}.")
     return list(lines)
+
+
+def named(policy: str | Policy) -> Policy:
+    if callable(policy):
+        return policy
+    require_choice("policy", str(policy), POLICIES)
+    return POLICIES[policy]
 
 
 def name_of(function: Callable[..., object]) -> str:

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from .entries import Entry, entry_for
 from .errors import KitError
 from .estimate import estimate
-from .formats import GAP, Message
-from .lines import Line, indented, speaker_of, turns_in
-from .records import Piece, pieces_of, with_gaps
-from .relevance import best_matches, words_in
-from .tools import reply_to, schemas
+from .formats import GAP, Given, Message
+from .lines import ChatTurn, indented, speaker_of, turns_in
+from .shortening import Entry, Piece, best_matches, entry_for, pieces_of, with_gaps, words_in
+from .tools import ToolSchema, reply_to, schemas
 from .window import largest_count_that_fits
 
 MOST_TOKENS = 900
@@ -25,17 +22,17 @@ Found = tuple[Entry, Piece]
 class Recall:
     """It reads `messages` when it is asked, so give it the list that holds the whole history."""
 
-    messages: Sequence[Message]
+    messages: Sequence[Given]
 
     def __post_init__(self) -> None:
         if not isinstance(self.messages, list | tuple):
             raise KitError(f"Recall takes your list of messages, not {self.messages!r:.40}.")
 
-    def tools(self) -> list[dict[str, Any]]:
+    def tools(self) -> list[ToolSchema]:
         """Return the OpenAI schema of the tool `recall`."""
         return schemas(TOOLS)
 
-    def handle(self, call: Any) -> Message:
+    def handle(self, call: Given) -> Message:
         """Return the message that answers a call of that tool."""
         return reply_to(call, TOOLS, self)
 
@@ -60,13 +57,13 @@ class Recall:
 
 def entries_in(messages: Sequence[Message]) -> Iterator[Entry]:
     """Yield an entry for each thing said, and for each call but those of `recall` itself."""
-    for line in map(Line, turns_in(messages)):
-        for part in line.parts:
+    for turn in map(ChatTurn, turns_in(messages)):
+        for part in turn.parts:
             is_speech = part.kind in ("text", "document", "other") and part.text != GAP
             if is_speech and part.author != "system":
-                who = "A note" if line.author == "note" else f"The {speaker_of(part)}"
+                who = "A note" if turn.author == "note" else f"The {speaker_of(part)}"
                 yield in_parts(Entry(part.author, Piece(f"{who} said:"), pieces_of(part.text)))
-        for call, result in line.calls():
+        for call, result in turn.calls_with_results():
             if call.name != "recall":
                 yield in_parts(entry_for(call, result))
 

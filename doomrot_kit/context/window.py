@@ -40,8 +40,11 @@ def require_room(least: Lines, window: Window) -> None:
 
 def newest_that_fit(lines: Lines, window: Window, after: Lines = ()) -> list[str]:
     """Return as many of the newest `lines` as fit behind `after`. The very newest must."""
+    if all_fit(lines, window, after):
+        return list(lines)
     require_room([*after, *lines[-1:]], window)
-    return list(lines[len(lines) - newest_count(lines, window, after) :])
+    count = largest_count_that_fits(len(lines), lambda n: window.fits([*after, *lines[-n:]]))
+    return list(lines[-count:])
 
 
 def pinned_before(place: int, pinned: Pinned) -> list[str]:
@@ -55,21 +58,24 @@ def with_newest(pinned: Pinned, transcript: Lines, window: Window) -> list[str]:
         start = len(transcript) - count
         return [*pinned_before(start, pinned), *transcript[start:]]
 
+    if all_fit(transcript, window):
+        return list(transcript)
     require_room(last(1), window)
     return last(largest_count_that_fits(len(transcript) - 1, lambda n: window.fits(last(n))))
 
 
-def newest_count(lines: Lines, window: Window, after: Lines = ()) -> int:
-    return largest_count_that_fits(len(lines), lambda n: window.fits([*after, *lines[-n:]]))
+def all_fit(lines: Lines, window: Window, after: Lines = ()) -> bool:
+    """Say whether all the lines fit, without counting more than a few windows of them.
 
-
-def oldest_count(lines: Lines, window: Window, after: Lines) -> int:
-    return largest_count_that_fits(len(lines), lambda n: window.fits([*after, *lines[:n]]))
-
-
-def all_fit(lines: Lines, window: Window) -> bool:
-    """Say whether all the lines fit, without counting much more than a window of them."""
-    return newest_count(lines, window) == len(lines)
+    A cut can add a filler that costs more than a line or two. So only a tail that leaves out
+    several lines can show that the whole is too long.
+    """
+    tail = 4
+    while 2 * tail <= len(lines):
+        if not window.fits([*after, *lines[-tail:]]):
+            return False
+        tail *= 2
+    return window.fits([*after, *lines])
 
 
 def share_of(window: Window, share: float, after: Lines = ()) -> Window:
@@ -83,12 +89,27 @@ def share_of(window: Window, share: float, after: Lines = ()) -> Window:
 def largest_count_that_fits(limit: int, fits: Callable[[int], bool]) -> int:
     """Double and then bisect, so that a long history is never counted whole."""
     known = 0
-    while known < limit and fits(tried := min(2 * known + 1, limit)):
+    while known < limit:
+        tried = min(2 * known + 1, limit)
+        if not fits(tried):
+            return known + bisect_left(range(known + 1, tried), True, key=lambda n: not fits(n))
         known = tried
-    unsure = range(known + 1, min(2 * known + 1, limit))
-    return known + bisect_left(unsure, True, key=lambda n: not fits(n))
+    return known
 
 
 def first_true(n: int, test: Callable[[int], bool]) -> int:
     """Return the first of 0 to n - 1 to pass, or else the last. It bisects: counting is slow."""
     return bisect_left(range(n - 1), True, key=test)
+
+
+def within_limit(
+    without: Callable[[int], str], entries: int, limit: int | None, count: Callable[[str], int]
+) -> str:
+    """Return the text `without` the fewest of its entries that brings it within the limit."""
+    text = without(0)
+    if limit is None or count(text) <= limit:
+        return text
+    text = without(first_true(entries + 1, lambda dropped: count(without(dropped)) <= limit))
+    if count(text) > limit:
+        raise KitError(f"This note needs {count(text)} tokens at least. Raise the limit.")
+    return text

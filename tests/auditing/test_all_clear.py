@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doomrot_kit import KitError, audit, fit, read_log
-from doomrot_kit.auditing.history import Compaction
+from doomrot_kit.auditing.dialects import Compaction
 from doomrot_kit.paths import LESSONS
 
 HOTFIX = json.loads((LESSONS / "hotfix.json").read_text("utf-8"))

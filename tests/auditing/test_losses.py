@@ -121,7 +121,7 @@ def test_what_counts_as_a_match(text, fact, found):
         ({"facts": [" "]}, "some text"),
         ({"reserve": -1}, "0 or more"),
         ({"policies": "forget"}, "full, evict"),
-        ({"policies": "compact"}, "depends on its summaries"),
+        ({"policies": "compact"}, "writes summaries"),
         ({"model": "mock"}, "needs a question"),
         ({"messages": []}, "no messages"),
         ({"messages": [user("Hi.")] * 10_001}, "limit is 10,000"),

@@ -39,11 +39,11 @@ def tokens(messages):
     return 4 * len(messages) + sum(map(count, texts))
 
 
-def bill(policy, user_every, **options):
+def bill(policy, user_every, budget=BUDGET, **options):
     """Return the tokens sent, those that the cache could not serve, and the cost."""
     sent, uncached, last = 0, 0, []
     for history in histories(user_every):
-        prompt = fit(history, policy, BUDGET, count=count, **options)
+        prompt = fit(history, policy, budget, count=count, **options)
         shared = next((i for i, m in enumerate(prompt) if last[i : i + 1] != [m]), len(prompt))
         sent, uncached, last = sent + tokens(prompt), uncached + tokens(prompt[shared:]), prompt
     return sent, uncached, (CACHED * (sent - uncached) + UNCACHED * uncached) / 1e6
@@ -59,7 +59,7 @@ if __name__ == "__main__":
     missed = False
     for user_every in (0, 5):
         print(f"The user speaks every {user_every} calls" if user_every else "One request")
-        untrimmed = report("no trimming", "full", user_every)
+        untrimmed = report("no trimming", "full", user_every, budget=None)
         report("pin, slack=0", "pin", user_every, slack=0)
         for policy in sys.argv[1:] or ("pin", "mask", "ledger"):
             missed |= report(policy, policy, user_every) > untrimmed

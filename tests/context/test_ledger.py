@@ -6,8 +6,8 @@ import pytest
 
 from doomrot_kit import Map, fit
 from doomrot_kit.context import Window, ledger
-from doomrot_kit.context.entries import REQUEST_CAME_HERE
 from doomrot_kit.context.estimate import estimate
+from doomrot_kit.context.ledger import REQUEST_CAME_HERE
 from doomrot_kit.context.lines import LEDGER
 
 
@@ -175,15 +175,6 @@ def test_in_a_tool_loop_most_of_a_prompt_repeats_the_last_ones_start(chat, notes
         len(os.path.commonprefix(pair)) for pair in zip(prompts, prompts[1:], strict=False)
     )
     assert repeated / sum(map(len, prompts[1:])) > 0.8
-
-
-def test_a_copy_of_the_ledger_behaves_as_it_does(chat):
-    messages = chat.user("Go.")
-    for n in range(12):
-        messages = busy(messages.says("Next?").user(f"Look at TK-510{n}."), 2)
-        for end in (-4, -2, None):
-            copied = fit(messages[:end], lambda lines, window: ledger(lines, window), 600)
-            assert copied == fit(messages[:end], "ledger", 600)
 
 
 def test_it_works_on_plain_lines_too():

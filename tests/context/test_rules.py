@@ -17,7 +17,7 @@ BOUNDED = [name for name in POLICIES if name != "full"]
 PINNING = ["pin", "head_and_tail", "clamp", "compact", "ledger"]
 PICTURE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
 
-pytestmark = pytest.mark.filterwarnings("ignore:A summary was cut")
+pytestmark = pytest.mark.filterwarnings("ignore:(A summary was cut|The policy kept everything)")
 
 
 def words(text):
@@ -92,6 +92,25 @@ def test_a_huge_result_is_cut_but_not_the_users_words_beside_it(chat, policy):
     messages = chat.user("Go.").says([text("tool_use", id="t", name="read", input={})])
     shortened, kept = fitted(messages.user([result, said]), policy, 250)[-1]["content"]
     assert kept == said and "more: recall" in shortened["content"]
+
+
+@pytest.mark.parametrize("repeats", [1, 30])
+def test_a_request_beside_a_result_that_was_cut_is_sent_once(chat, repeats):
+    said = text("text", text="Stop at page 9. " * repeats)
+    result = text("tool_result", tool_use_id="t", content="a line\n" * 999)
+    messages = chat.user("Go.").says([text("tool_use", id="t", name="read", input={})])
+    for turns in range(1, 12):
+        sent = str(fitted(messages.user([result, said]).works(turns), "compact", 230, slack=0))
+        assert sent.count("Stop at page 9.") == repeats and said["text"] in sent
+
+
+@pytest.mark.parametrize("policy", [name for name in BOUNDED if name != "last_n"])
+def test_a_history_that_just_fits_is_sent_though_any_cut_of_it_would_not(chat, policy):
+    """A filler costs more than any one of these messages."""
+    messages = chat.user("a")
+    for turn in range(20):
+        messages = messages.user("a") if turn % 2 else messages.says("b")
+        assert fit(messages, policy, 5 * len(messages), count=len) == messages
 
 
 @pytest.mark.parametrize("policy", PINNING)
