@@ -81,6 +81,7 @@ def fit(
     `slack` is the share of the window that each cut frees, so that prompts keep their start.
     It is 0.25 unless you give another.
     `objective` is some words of the user's request, if that is not the first thing they say.
+    A policy that keeps everything, as `full` does, may go over the budget, with a warning.
     """
     chat = Conversation(messages, Meter(count, picture_tokens), objective)
     reserve = require_whole("reserve", reserve, 0) + tokens_of(tools, count)

@@ -87,7 +87,8 @@ def ledger_prompt(transcript: Lines, window: Window) -> list[str]:
     def room_left(draft: Draft) -> int:
         return (window.budget or 0) - window.count(draft.lines())
 
-    topic, sources = topic_of(transcript), [[], *map(sources_in, transcript[1:])]
+    topic = topic_of(transcript)
+    sources = [[], *map(sources_in, transcript[1:])]  # the objective is never listed
     request = min(current_request(transcript), default=0)
     draft = Draft(transcript, list(map(len, sources)), request, must_stay(transcript))
     draft = with_question(with_recent(draft, window, topic), window, topic)
@@ -165,9 +166,10 @@ def with_messages(draft: Draft, messages: Sequence[Entry], window: Window, room:
 def topic_of(transcript: Lines) -> Topic:
     """Weigh each word of the objective, and of what was said lately. The latest count most."""
     lately = map(turn_of, reversed(transcript[1:][-10 * TOPIC_TURNS :]))
-    speeches = filter(None, [speech_in(turn) for turn in lately if turn.author != "note"])
+    speeches = [speech_in(turn) for turn in lately if turn.author != "note"]
+    speeches = [speech for speech in speeches if speech][:TOPIC_TURNS]
     topic = dict.fromkeys(words_said_in(transcript[0]), 1 / 4)
-    for age, speech in enumerate(list(speeches)[:TOPIC_TURNS], 1):
+    for age, speech in enumerate(speeches, 1):
         for word in words_in(speech):
             topic[word] = max(topic.get(word, 0), 1 / age**2)
     return topic
@@ -209,13 +211,21 @@ def shortlist(draft: Draft, sources: Sequence[list[str]], size: int) -> set[int]
     users = (line for line in reversed(transcript) if turn_of(line).author == "user")
     asked = nlargest(SEARCH_WORDS, sorted(words_said_in(next(users, transcript[0]))), key=len)
     # A plain search, since splitting a whole history into words would be too slow.
-    texts = (old[place].casefold() for place in places)
-    found = scores(dict.fromkeys(asked, 1), [set(filter(t.__contains__, asked)) for t in texts])
+    found = scores(dict.fromkeys(asked, 1), [words_found(asked, old[place]) for place in places])
     chosen |= {place for _, place in nlargest(size, zip(found, places, strict=True))}
 
     # An old answer is only shown with the latest to the same call, so that must be at hand.
-    latest = {(c.name, c.text): place for place in places for c in turn_of(old[place]).calls}
-    return chosen | {latest[c.name, c.text] for place in chosen for c in turn_of(old[place]).calls}
+    latest = {}
+    for place in places:
+        for call in turn_of(old[place]).calls:
+            latest[call.name, call.text] = place
+    calls = chain.from_iterable(turn_of(old[place]).calls for place in chosen)
+    return chosen | {latest[call.name, call.text] for call in calls}
+
+
+def words_found(words: Sequence[str], line: str) -> set[str]:
+    text = line.casefold()
+    return {word for word in words if word in text}
 
 
 def later_calls(tools: Sequence[str]) -> list[int]:
@@ -300,7 +310,7 @@ def with_entries(draft: Draft, shortlisted: set[int]) -> Draft:
         wants_calls = place in shortlisted or turn.author == "note"
         if wants_calls or turn.has_the_user:
             for entry in entries_of(line):
-                is_wanted = place not in draft.pinned if entry.is_message else wants_calls
+                is_wanted = (place not in draft.pinned) if entry.is_message else wants_calls
                 if is_wanted:
                     entries.append((place, entry))
     places = [place for place, entry in entries if entry.is_message]
