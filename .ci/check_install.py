@@ -75,7 +75,7 @@ def check_context(folder):
         built = {name: contents.read(name) for name in contents.namelist() if ".dist-" not in name}
     assert built == {f"doomrot_context/{f.name}": f.read_bytes() for f in files.glob("*.*")}
     assert size < MAX_CONTEXT_BYTES
-    git_url = f"doomrot-context @ git+{HOME.as_uri()}#subdirectory=packaging/context"
+    git_url = f"git+{HOME.as_uri()}#subdirectory=packaging/context"
     for name, source in {"wheel": wheel, "git": git_url}.items():
         venv.create(folder / name)
         python = shutil.which(

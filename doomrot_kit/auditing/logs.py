@@ -118,8 +118,9 @@ def conversations_in(data: Any, depth: int = 0) -> Iterator[Log]:
         yield translated(list(from_openhands_events(within_limit(data))), {})
         return
     refuse_by_name(data[0] if isinstance(data, list) and data else data)
-    if isinstance(data, dict) and (key := next((k for k in KEYS if is_chat(data.get(k))), None)):
-        yield translated(data[key], data)
+    record = data if isinstance(data, dict) else {}
+    if key := next((key for key in KEYS if is_chat(record.get(key))), None):
+        yield translated(record[key], record)
     elif is_chat(data) or (not depth and is_message(data)):
         log = translated(data if isinstance(data, list) else [data], {})
         if not depth or any(m["role"] == "user" for m in log):  # not just a response's output

@@ -58,7 +58,8 @@ class Loader:
 
 
 def load_json(kind: type[T], path: str | Path, version: int) -> T:
-    if not (file := Path(path).expanduser()).is_file():
+    file = Path(path).expanduser()
+    if not file.is_file():
         raise MissingFile(f"There is no file {str(path)!r}. Check the path.")
     with file.open("rb") as data:
         return parse(kind, data.read(MAX_BYTES + 1), version, str(path))

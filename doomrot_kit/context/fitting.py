@@ -183,7 +183,8 @@ class Conversation:
 
     def _line_for(self, text: str, next_place: int) -> Line:
         """Of lines that read the same, take the last before the next place, or else the first."""
-        if not (alike := self._by_text.get(text)):
+        alike = self._by_text.get(text)
+        if not alike:
             return self.written(text)
         earlier = bisect_left(alike, next_place, key=lambda line: line.turn.place or 0)
         return alike[max(0, earlier - 1)]

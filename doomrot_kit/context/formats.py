@@ -61,7 +61,8 @@ class Part(NamedTuple):
 def parts_of(message: Message) -> list[Part]:
     """Return what a message says, in order. It raises ValueError if the message is malformed."""
     fields = fields_of(message)
-    if (role := role_of(fields)) is None:
+    role = role_of(fields)
+    if role is None:
         return [item_part(fields)]
     author, content = AUTHORS[role], fields.get("content")
     if content is None and role not in ("assistant", "function"):
@@ -130,7 +131,8 @@ def unwrapped(block: Any) -> Mapping[str, Any]:
 def block_part(block: Mapping[str, Any], author: str) -> Part:
     kind = str(block.get("type"))
     if kind in TEXTS:
-        if not isinstance(text := block.get("text", block.get("refusal")), str):
+        text = block.get("text", block.get("refusal"))
+        if not isinstance(text, str):
             raise ValueError("one of its content parts has no text")
         return Part("text", author, text)
     if kind in CALL_BLOCKS:
@@ -168,7 +170,8 @@ def other_part(block: Mapping[str, Any], author: str) -> Part:
         name = ", ".join(map(str, block))
         unknown = "" if author == "tool" else f"{name} (with no type)"  # in a result, it is data
         return Part("other", author, all_text(block), name, unknown=unknown)
-    if (kind := str(block["type"])) == "image_generation_call":
+    kind = str(block["type"])
+    if kind == "image_generation_call":
         return Part("other", author, "[image]", kind, pictures=1)
     if kind in SERVER_CALLS or kind in SERVER_RESULTS:
         call_id = block.get("tool_use_id") or block.get("tool_call_id") or block.get("id")
@@ -316,7 +319,8 @@ def with_texts(
         if isinstance(block, str):
             return change(block)
         fields = fields_of(block)
-        if (kind := fields.get("type")) == "tool_result":
+        kind = fields.get("type")
+        if kind == "tool_result":
             return replaced(block, content=changed(fields.get("content"), result))
         if kind in TEXTS and isinstance(fields.get("text"), str):
             return replaced(block, text=change(fields["text"]))
@@ -326,7 +330,8 @@ def with_texts(
         return block
 
     fields = fields_of(message)
-    if (role := role_of(fields)) is None:
+    role = role_of(fields)
+    if role is None:
         return replaced(message, output=changed(fields.get("output"), result))
     change = result if AUTHORS[role] == "tool" else speech
     return replaced(message, content=changed(fields.get("content"), change))
@@ -338,7 +343,8 @@ def without_blocks(blocks: Sequence[Any], goes: Callable[[Mapping[str, Any]], bo
 
 def without_result_blocks(message: Message) -> Message:
     """Return what else a user's message holds, since Anthropic puts a tool's results there too."""
-    if not isinstance(content := fields_of(message)["content"], list | tuple):
+    content = fields_of(message)["content"]
+    if not isinstance(content, list | tuple):
         return message
     kept = without_blocks(content, lambda block: block.get("type") == "tool_result")
     return replaced(message, content=kept)
@@ -348,7 +354,8 @@ def without_signed_thinking(message: Message) -> Message:
     """Remove signed thinking, which Anthropic refuses once anything before it has changed."""
     fields, kept = fields_of(message), {}
     for name in ("content", "thinking_blocks", "reasoning_details"):
-        if isinstance(blocks := fields.get(name), list | tuple):
+        blocks = fields.get(name)
+        if isinstance(blocks, list | tuple):
             unsigned = without_blocks(blocks, is_signed)
             if len(unsigned) < len(blocks):
                 kept[name] = unsigned or (GAP if name == "content" else [])
@@ -359,7 +366,8 @@ def without_signed_thinking(message: Message) -> Message:
 
 def is_signed(block: Mapping[str, Any]) -> bool:
     # OpenRouter says whose reasoning it is. Gemini's and OpenAI's must go back with their calls.
-    if (whose := block.get("format")) and whose != "unknown":
+    whose = block.get("format")
+    if whose and whose != "unknown":
         return str(whose).startswith("anthropic")
     signature = block.get("signature") or fields_of(block.get("extras") or {}).get("signature")
     is_thinking = block.get("type") in (*THINKING_BLOCKS, "reasoning.text")
