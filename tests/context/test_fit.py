@@ -13,6 +13,7 @@ from openai.types.chat import ChatCompletionMessage
 from doomrot_kit import KitError, Map, fit
 from doomrot_kit.context import fitting
 from doomrot_kit.context.estimate import estimate
+from doomrot_kit.context.ledger import ENTRIES
 from doomrot_kit.models.tokens import token_counter
 
 PICTURE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
@@ -38,12 +39,12 @@ def test_nothing_of_a_conversation_or_its_summaries_outlives_them(chat):
         pass
 
     messages, before = list(map(Message, chat.user("Go.").works(30))), len(fitting.KEPT)
-    watched = weakref.ref(messages[0])
+    watched, entries = weakref.ref(messages[0]), len(ENTRIES)
     for policy in ("ledger", "compact"):
         fit(messages, policy, 300, summarise=lambda lines: "In short.")
     del messages
     gc.collect()
-    assert watched() is None and len(fitting.KEPT) <= before
+    assert watched() is None and len(fitting.KEPT) <= before and len(ENTRIES) <= entries
 
 
 def test_a_summariser_is_asked_once_for_each_text(chat):
