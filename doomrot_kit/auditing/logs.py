@@ -48,6 +48,8 @@ def read_log(path: Source) -> list[Log]:
             logs[-1].unread["half-written line"] += 1
     except RecursionError:
         raise KitError(f"{name or 'This'} is nested too deeply to be a log.") from None
+    except (KeyError, TypeError, AttributeError, ValueError) as error:  # a field of the wrong shape
+        raise KitError(f"{name or 'This log'} is damaged ({error!r:.80}).") from None
     except KitError as error:
         raise KitError(f"{name}: {error}" if name else str(error)) from None
     return logs

@@ -54,18 +54,15 @@ def from_transcript(data: Any, writer: str) -> Log:
     """Return the whole history. A reader yields messages, and marks where compactions were."""
     log = Log()
     log.is_transcript = True
-    try:
-        if writer in READERS:
-            said = READERS[writer]([entry for entry in data if isinstance(entry, dict)], log)
+    if writer in READERS:
+        said = READERS[writer]([entry for entry in data if isinstance(entry, dict)], log)
+    else:
+        said = by_library(data, writer)
+    for number, message in enumerate(said, 1):
+        if message.get("role") == "mark":
+            log.append(message)
         else:
-            said = by_library(data, writer)
-        for number, message in enumerate(said, 1):
-            if message.get("role") == "mark":
-                log.append(message)
-            else:
-                add_to(log, message, number, in_pieces=True)
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise KitError(f"This log of {writer}'s is damaged ({error!r:.80}).") from None
+            add_to(log, message, number, in_pieces=True)
     log.put_in_order()
     marked, places = list(log), dict[object, int]()
     log.clear()

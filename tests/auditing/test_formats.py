@@ -501,3 +501,12 @@ def test_what_an_environment_reports_through_the_library_is_not_the_users():
     run = {"schema_version": "ATIF-v1.4", "session_id": "s", "agent": {"name": "a", "version": "1"}}
     (log,) = read_log(run | {"steps": [s | {"step_id": n} for n, s in enumerate(steps, 1)]})
     assert said_in(log) == ["Go."] and "disk is full" in str(log)
+
+
+@pytest.mark.parametrize("damage", [{"args": True}, {"tool_call_metadata": {"tool_call_id": [1]}}])
+def test_a_field_of_the_wrong_shape_is_refused(damage):
+    event = {"id": 1, "source": "agent", "message": "", "timestamp": "", "action": "run"}
+    event["tool_call_metadata"] = {"tool_call_id": "c", "function_name": "bash"}
+    assert read_log([event])
+    with pytest.raises(KitError, match="is damaged"):
+        read_log([event | damage])
