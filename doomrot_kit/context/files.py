@@ -58,7 +58,8 @@ class Loader:
 
 
 def load_json(kind: type[T], path: str | Path, version: int) -> T:
-    if not (file := Path(path).expanduser()).is_file():
+    file = Path(path).expanduser()
+    if not file.is_file():
         raise MissingFile(f"There is no file {str(path)!r}. Check the path.")
     with file.open("rb") as data:
         return parse(kind, data.read(MAX_BYTES + 1), version, str(path))
@@ -72,7 +73,7 @@ def parse(kind: type[T], data: bytes, version: int, source: str) -> T:
         found = fields.pop("format", None) if isinstance(fields, dict) else None
         if found == version:
             return TypeAdapter(kind).validate_python(fields)
-        fault = f"it has format {found!r:.20}, and this kit reads format {version}"
+        fault = f"it has format {found!r:.20}, and this release reads format {version}"
     except ValidationError as error:
         first = error.errors()[0]
         fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"

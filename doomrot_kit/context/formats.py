@@ -7,13 +7,15 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-Message = Any  # a dict, or an SDK's object
+from pydantic import BaseModel
+
+Given = Mapping[str, object] | BaseModel  # a message, a call or a tool: a dict, or an SDK's object
+Message = Any  # one of those, in whichever format the caller uses
 
 GAP = "[...]"  # stands wherever something was left out
 INSTRUCTORS = ("system", "developer")
-AUTHORS = {role: role for role in (*INSTRUCTORS, "user", "assistant", "tool")} | {
-    "function": "tool"
-}
+AUTHORS = {role: role for role in (*INSTRUCTORS, "user", "assistant", "tool")}
+AUTHORS["function"] = "tool"
 LANGCHAIN_ROLES = {"human": "user", "ai": "assistant", "AIMessageChunk": "assistant"}
 LANGCHAIN_ROLES |= {"system": "system", "tool": "tool"}
 
@@ -24,6 +26,7 @@ PICTURES |= {"audio", "input_audio", "file", "input_file", "document", "text-pla
 CALL_ITEMS = {"function_call", "custom_tool_call", "computer_call", "apply_patch_call"}
 CALL_ITEMS |= {"shell_call", "local_shell_call"}
 CALL_BLOCKS = {"tool_use", "tool_call", "invalid_tool_call", "toolCall", *CALL_ITEMS}
+ARGUMENT_FIELDS = ("arguments", "args", "input", "action", "actions", "operation")
 THINKING_BLOCKS = ("thinking", "redacted_thinking", "reasoning")
 THINKING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "thinking_blocks")
 NOT_READ = {"type", "id", "signature", "cache_control", "encrypted_content", "encrypted_index"}
@@ -49,7 +52,7 @@ class Part(NamedTuple):
     call_id: str | None = None
     pictures: int = 0  # sounds and files too
     failed: bool = False  # as the format flags it
-    unknown: str = ""  # the name of a block or item in it that the kit does not understand
+    unknown: str = ""  # the name of a block or item in it that is not understood
 
     def __str__(self) -> str:
         return f"{self.name}({self.text})" if self.kind == "call" else self.text
@@ -58,7 +61,8 @@ class Part(NamedTuple):
 def parts_of(message: Message) -> list[Part]:
     """Return what a message says, in order. It raises ValueError if the message is malformed."""
     fields = fields_of(message)
-    if (role := role_of(fields)) is None:
+    role = role_of(fields)
+    if role is None:
         return [item_part(fields)]
     author, content = AUTHORS[role], fields.get("content")
     if content is None and role not in ("assistant", "function"):
@@ -76,7 +80,8 @@ def parts_of(message: Message) -> list[Part]:
         # LangChain lists a call twice: among the blocks, and in tool_calls.
         in_blocks = [part.call_id for part in parts if part.kind == "call"]
         parts += [call for call in listed_calls(fields) if call.call_id not in in_blocks]
-        if not (extras := extras_of(fields)).keys().isdisjoint(THINKING_FIELDS):
+        extras = extras_of(fields)
+        if not extras.keys().isdisjoint(THINKING_FIELDS):
             parts.insert(0, thinking_part([extras.get(name) for name in THINKING_FIELDS]))
     return parts or [Part("text", author, "")]
 
@@ -85,7 +90,7 @@ def fields_of(value: Any) -> Mapping[str, Any]:
     if type(value) is dict:
         return value
     if hasattr(value, "__pydantic_extra__"):
-        return vars(value) | extra if (extra := value.__pydantic_extra__) else vars(value)
+        return vars(value) | (value.__pydantic_extra__ or {})
     if isinstance(value, Mapping):
         return value
     raise ValueError(f"it must be an object with a role and content, not {value!r:.40}")
@@ -98,13 +103,17 @@ def extras_of(fields: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def role_of(fields: Mapping[str, Any]) -> str | None:
     """Return None for an item of the Responses API, such as a call, which has no role."""
-    role = fields.get("role")
-    if role is None and isinstance(kind := fields.get("type"), str):
+    given, kind = fields.get("role"), fields.get("type")
+    if given is None and isinstance(kind, str):
         return LANGCHAIN_ROLES.get(kind)
-    if (role := str(role).strip().lower()) not in AUTHORS:
-        found = fields.get("role")
-        raise ValueError(f"its role is {found!r:.40}, and must be one of {', '.join(AUTHORS)}")
+    role = str(given).strip().lower()
+    if role not in AUTHORS:
+        raise ValueError(f"its role is {given!r:.40}, and must be one of {', '.join(AUTHORS)}")
     return role
+
+
+def is_item(message: Message) -> bool:
+    return role_of(fields_of(message)) is None
 
 
 def blocks_in(content: Any) -> list[Mapping[str, Any]]:
@@ -122,7 +131,8 @@ def unwrapped(block: Any) -> Mapping[str, Any]:
 def block_part(block: Mapping[str, Any], author: str) -> Part:
     kind = str(block.get("type"))
     if kind in TEXTS:
-        if not isinstance(text := block.get("text", block.get("refusal")), str):
+        text = block.get("text", block.get("refusal"))
+        if not isinstance(text, str):
             raise ValueError("one of its content parts has no text")
         return Part("text", author, text)
     if kind in CALL_BLOCKS:
@@ -160,7 +170,8 @@ def other_part(block: Mapping[str, Any], author: str) -> Part:
         name = ", ".join(map(str, block))
         unknown = "" if author == "tool" else f"{name} (with no type)"  # in a result, it is data
         return Part("other", author, all_text(block), name, unknown=unknown)
-    if (kind := str(block["type"])) == "image_generation_call":
+    kind = str(block["type"])
+    if kind == "image_generation_call":
         return Part("other", author, "[image]", kind, pictures=1)
     if kind in SERVER_CALLS or kind in SERVER_RESULTS:
         call_id = block.get("tool_use_id") or block.get("tool_call_id") or block.get("id")
@@ -184,18 +195,15 @@ def call_part(call: Any) -> Part:
     name = tool.get("name") or str(tool.get("type")).removesuffix("_call")
     if "name" not in tool and "call_id" not in tool:
         raise ValueError("each of its tool_calls needs an id, and a function with a name")
-    for field in ("arguments", "args", "input", "action", "actions", "operation"):
-        if (given := tool.get(field)) is not None:
-            break
+    given = next((tool[field] for field in ARGUMENT_FIELDS if tool.get(field) is not None), None)
     arguments = given if isinstance(given, str) else as_json_text(given or {})
-    return Part(
-        "call", "assistant", arguments, str(name), fields.get("call_id") or fields.get("id")
-    )
+    call_id = fields.get("call_id") or fields.get("id")
+    return Part("call", "assistant", arguments, str(name), call_id)
 
 
 def result_part(content: Any, call_id: Any, failed: Any) -> Part:
     if content is None or isinstance(content, str):
-        return Part("result", "tool", content or "", "", call_id, 0, bool(failed))
+        return Part("result", "tool", content or "", call_id=call_id, failed=bool(failed))
     blocks = blocks_in(content if isinstance(content, list | tuple) else [content])
     parts = [block_part(block, "tool") for block in blocks]
     text, pictures = "\n".join(map(str, parts)), sum(part.pictures for part in parts)
@@ -311,7 +319,8 @@ def with_texts(
         if isinstance(block, str):
             return change(block)
         fields = fields_of(block)
-        if (kind := fields.get("type")) == "tool_result":
+        kind = fields.get("type")
+        if kind == "tool_result":
             return replaced(block, content=changed(fields.get("content"), result))
         if kind in TEXTS and isinstance(fields.get("text"), str):
             return replaced(block, text=change(fields["text"]))
@@ -321,28 +330,33 @@ def with_texts(
         return block
 
     fields = fields_of(message)
-    if (role := role_of(fields)) is None:
+    role = role_of(fields)
+    if role is None:
         return replaced(message, output=changed(fields.get("output"), result))
     change = result if AUTHORS[role] == "tool" else speech
     return replaced(message, content=changed(fields.get("content"), change))
 
 
+def without_blocks(blocks: Sequence[Any], goes: Callable[[Mapping[str, Any]], bool]) -> list[Any]:
+    return [block for block, read in zip(blocks, blocks_in(blocks), strict=True) if not goes(read)]
+
+
 def without_result_blocks(message: Message) -> Message:
     """Return what else a user's message holds, since Anthropic puts a tool's results there too."""
-    if not isinstance(content := fields_of(message)["content"], list | tuple):
+    content = fields_of(message)["content"]
+    if not isinstance(content, list | tuple):
         return message
-    blocks = zip(content, blocks_in(content), strict=True)
-    return replaced(message, content=[b for b, read in blocks if read.get("type") != "tool_result"])
+    kept = without_blocks(content, lambda block: block.get("type") == "tool_result")
+    return replaced(message, content=kept)
 
 
 def without_signed_thinking(message: Message) -> Message:
     """Remove signed thinking, which Anthropic refuses once anything before it has changed."""
     fields, kept = fields_of(message), {}
     for name in ("content", "thinking_blocks", "reasoning_details"):
-        if isinstance(blocks := fields.get(name), list | tuple):
-            unsigned = [
-                b for b, read in zip(blocks, blocks_in(blocks), strict=True) if not is_signed(read)
-            ]
+        blocks = fields.get(name)
+        if isinstance(blocks, list | tuple):
+            unsigned = without_blocks(blocks, is_signed)
             if len(unsigned) < len(blocks):
                 kept[name] = unsigned or (GAP if name == "content" else [])
     if extras := fields.get("additional_kwargs"):
@@ -352,7 +366,8 @@ def without_signed_thinking(message: Message) -> Message:
 
 def is_signed(block: Mapping[str, Any]) -> bool:
     # OpenRouter says whose reasoning it is. Gemini's and OpenAI's must go back with their calls.
-    if (whose := block.get("format")) and whose != "unknown":
+    whose = block.get("format")
+    if whose and whose != "unknown":
         return str(whose).startswith("anthropic")
     signature = block.get("signature") or fields_of(block.get("extras") or {}).get("signature")
     is_thinking = block.get("type") in (*THINKING_BLOCKS, "reasoning.text")
