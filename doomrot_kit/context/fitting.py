@@ -47,7 +47,7 @@ from .lines import (
     turns_in,
     written,
 )
-from .policies import Policy, named, run_policy
+from .policies import Policy, full, named, run_policy
 from .shortening import Note, notes_within
 from .window import Lines, Window, all_fit, no_summariser, share_of
 
@@ -81,7 +81,7 @@ def fit(
     `slack` is the share of the window that each cut frees, so that prompts keep their start.
     It is 0.25 unless you give another.
     `objective` is some words of the user's request, if that is not the first thing they say.
-    A policy that keeps everything, as `full` does, may go over the budget, with a warning.
+    `full` means that there is no budget. Any other policy that goes over it is refused.
     """
     chat = Conversation(messages, Meter(count, picture_tokens), objective)
     reserve = require_whole("reserve", reserve, 0) + tokens_of(tools, count)
@@ -248,10 +248,13 @@ class Fitter:
         self.slack = SLACK if slack is None else slack
         if not (isinstance(self.slack, int | float) and 0 <= self.slack < 1):
             raise KitError(f"slack is a share from 0 to under 1, such as 0.25, not {slack!r:.40}.")
-        self.chat, self.policy, self.budget, self.summarise = chat, policy, budget, summarise
+        self.chat, self.policy, self.summarise = chat, policy, summarise
+        self.budget = None if policy is full else budget
         room = None if budget is None else budget - reserve - chat.count([])
-        self.whole_notes, _ = notes_for(chat, notes, None)
-        self.notes, note_tokens = notes_for(chat, notes, room)
+        self.notes, note_tokens = notes_for(chat, notes, None if self.budget is None else room)
+        if self.notes != notes_for(chat, notes, None)[0]:
+            advice = "Trim them, or raise the budget."
+            warnings.warn(f"The notes were shortened to fit. {advice}", stacklevel=3)
         self.held_back = reserve + note_tokens
         self.room = (room or 0) - note_tokens
         self.spare = self.room - int((1 - self.slack) * self.room)
@@ -260,20 +263,12 @@ class Fitter:
     def prompt(self, end: int) -> list[Line]:
         """Return the lines to send, as of the conversation's first `end` lines."""
         transcript = self.chat.transcript(end)
-        window, notes = self.window_on(transcript), self.notes
         kept = self._as_of_last_cut(transcript)
         if kept is None:
             kept = self._as_of_now(transcript)
-        if kept == transcript and not window.fits(kept):
-            # To keep everything is to set the budget aside, as `full` does.
-            warnings.warn("The policy kept everything, and went over the budget.", stacklevel=3)
-            notes = self.whole_notes
-        elif notes != self.whole_notes:
-            advice = "Trim them, or raise the budget."
-            warnings.warn(f"The notes were shortened to fit. {advice}", stacklevel=3)
         # Not in the system message, whose authority a model's notes must not have. Near the end, a
         # change to them leaves a server's cache of all that is before them.
-        return self.chat.in_order([*kept[:-1], *notes, *kept[-1:]])
+        return self.chat.in_order([*kept[:-1], *self.notes, *kept[-1:]])
 
     def window_on(self, transcript: list[Line]) -> Window:
         def lines_of(texts: Lines) -> list[Line]:
@@ -303,13 +298,13 @@ class Fitter:
         return kept if window.fits(kept) else None
 
     def _as_of_now(self, transcript: list[Line]) -> list[Line]:
-        """Return what the policy keeps with the whole window. If it cuts, it must cut enough."""
+        """Return what the policy keeps with the whole window."""
         window = self.window_on(transcript)
         try:
             kept = self._choose(transcript, 1)
         except BudgetError as error:
             raise BudgetError(f"{error} {advice_for(transcript, window)}") from None
-        if kept != transcript and not window.fits(kept):
+        if not window.fits(kept):
             raise OverBudget(
                 f"The policy made a prompt of {window.count(kept)} tokens, over the budget of "
                 f"{self.budget}. Check its lines with window.fits(lines)."

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from doomrot_kit import ClosedDoors, Map, fit
+from doomrot_kit import ClosedDoors, KitError, Map, fit
 from doomrot_kit.context.errors import BudgetError
 from doomrot_kit.paths import LESSONS
 
@@ -54,3 +54,9 @@ def test_a_map_and_closed_doors_are_always_sent_and_are_counted():
 
 def test_reserved_tokens_come_off_the_budget():
     assert fit(HOTFIX, "evict", 500, reserve=200) == fit(HOTFIX, "evict", 300) != HOTFIX
+
+
+def test_your_own_policy_is_held_to_the_budget():
+    assert fit(HOTFIX, lambda lines, window: lines[-1:], 100) == [HOTFIX[0], HOTFIX[-1]]
+    with pytest.raises(KitError, match="over the budget"):
+        fit(HOTFIX, lambda lines, window: lines, 100)

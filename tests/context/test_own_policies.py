@@ -9,7 +9,7 @@ import pytest
 from doomrot_kit import KitError, audit, fit
 from doomrot_kit.context import POLICIES, full, pin, policies
 
-pytestmark = pytest.mark.filterwarnings("ignore:The (policy kept everything|notes were shortened)")
+pytestmark = pytest.mark.filterwarnings("ignore:The notes were shortened")
 
 
 def short(lines):
@@ -36,7 +36,7 @@ def talk(chat):
     return messages
 
 
-@pytest.mark.parametrize("name", POLICIES)
+@pytest.mark.parametrize("name", [name for name in POLICIES if name != "full"])
 @pytest.mark.parametrize("own", [pasted, wrapped])
 def test_a_copy_of_a_policy_sends_what_ours_does(talk, name, own):
     mine = own(POLICIES[name])
@@ -46,7 +46,7 @@ def test_a_copy_of_a_policy_sends_what_ours_does(talk, name, own):
         assert fit(talk[:end], mine, 450, **options) == fit(talk[:end], name, 450, **options)
 
 
-@pytest.mark.parametrize("name", ["full", "ledger", "compact"])
+@pytest.mark.parametrize("name", ["ledger", "compact"])
 def test_an_audit_finds_the_same_of_a_copy(talk, name):
     report = audit(talk, 300, policies=[name, pasted(POLICIES[name])], summarise=short)
     ours, mine = report.cost.drop(columns="policy").values.tolist()
@@ -54,7 +54,7 @@ def test_an_audit_finds_the_same_of_a_copy(talk, name):
     assert len({len(report.faults(setting)) for setting in report.settings}) == 1
 
 
-@pytest.mark.parametrize("name", ["full", "evict", "pin", "notice", "last_n"])
+@pytest.mark.parametrize("name", ["evict", "pin", "notice", "last_n"])
 @pytest.mark.parametrize(
     "copied",
     [str, lambda line: "\n".join(line.split("\n")), copy.deepcopy],
@@ -93,11 +93,12 @@ def test_a_line_has_its_messages_and_other_text_goes_as_the_users(chat):
     assert [line.messages for line in seen] == [messages[:1], messages[1:]]
 
 
-def test_a_policy_that_keeps_everything_is_sent_whole_with_a_warning(talk):
+def test_only_full_sets_the_budget_aside(talk):
     notes = "Be kind. " * 99
-    with pytest.warns(UserWarning, match="kept everything") as warned:
-        sent = fit(talk, wrapped(full), 100, notes=notes)
-    assert all(message in sent for message in talk) and notes in str(sent) and len(warned) == 1
+    sent = fit(talk, "full", 100, notes=notes)
+    assert all(message in sent for message in talk) and notes in str(sent)
+    with pytest.raises(KitError, match="over the budget"):
+        fit(talk, wrapped(full), 100)
 
 
 def test_a_policy_that_cuts_too_little_is_refused(talk):

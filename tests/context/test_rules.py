@@ -17,7 +17,7 @@ BOUNDED = [name for name in POLICIES if name != "full"]
 PINNING = ["pin", "head_and_tail", "clamp", "compact", "ledger"]
 PICTURE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
 
-pytestmark = pytest.mark.filterwarnings("ignore:(A summary was cut|The policy kept everything)")
+pytestmark = pytest.mark.filterwarnings("ignore:A summary was cut")
 
 
 def words(text):
