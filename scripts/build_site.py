@@ -1,11 +1,11 @@
-"""The lessons as static pages: python scripts/build_site.py [DIR] [LESSON.ipynb ...]
+"""Run the lessons, and write them as static pages.
 
 The replays and the game slider work with no kernel and no network. Other widgets are stills.
 """
 
+import argparse
 import re
 import shutil
-import sys
 from pathlib import Path
 
 from markupsafe import Markup
@@ -14,10 +14,9 @@ from nbformat import NotebookNode
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
-from run_lessons import executed
+from run_lessons import chosen_lessons, executed
 
 from doomrot_kit.course.lab import START
-from doomrot_kit.paths import LESSONS
 from doomrot_kit.show.markup import joined, tag
 from doomrot_kit.show.page import embedded, web_page
 from doomrot_kit.show.widgets import RUN_IT
@@ -31,6 +30,7 @@ main > img, details > img {{ max-width: 100%; background: white; }}
 .table {{ overflow-x: auto; }}
 table {{ border-collapse: collapse; }}
 td, th {{ padding: .2em .7em; border: 1px solid #8884; text-align: left; }}
+.anchor-link {{ display: none; }}
 details {{ margin: .7em 0; }}
 {HtmlFormatter(style="default", nobackground=True).get_style_defs(".highlight")}
 @media (prefers-color-scheme: dark) {{
@@ -80,9 +80,9 @@ def as_html(output: NotebookNode, widgets: NotebookNode) -> Markup:
     return tag("pre.output", joined(output.get("text") or forms["text/plain"]))
 
 
-def main(folder: str = "site", *names: str) -> None:
-    (site := Path(folder)).mkdir(parents=True, exist_ok=True)
-    for path in [LESSONS / name for name in names] or sorted(LESSONS.glob("*.ipynb")):
+def build(site: Path, lessons: list[Path]) -> None:
+    site.mkdir(parents=True, exist_ok=True)
+    for path in lessons:
         page = site / f"{path.stem}.html"
         page.write_text(as_page(executed(path, store_widget_state=True)), encoding="utf-8")
         if path.name == START:
@@ -91,4 +91,8 @@ def main(folder: str = "site", *names: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default="site", help="for the pages (site)")
+    parser.add_argument("lessons", nargs="*", help="their numbers or names (all)")
+    args = parser.parse_args()
+    build(args.folder, chosen_lessons(args.lessons, parser))

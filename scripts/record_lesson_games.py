@@ -3,6 +3,7 @@
 It only ever adds, since learners hold copies of earlier lessons.
 """
 
+import argparse
 import contextlib
 import io
 import re
@@ -46,6 +47,7 @@ def press(task: str, seed: int, buttons: tuple[str, ...]) -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     matplotlib.use("Agg")
     matplotlib.rcParams["figure.max_open_warning"] = 0
     played: list[Episode] = []

@@ -1,13 +1,15 @@
 """Run the lessons (all, or those named) and save their outputs, ready to commit."""
 
+import argparse
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
 
+from doomrot_kit import KitError
+from doomrot_kit.course.lab import lesson_called
 from doomrot_kit.paths import LESSONS
 from doomrot_kit.stills import keep_stills
 
@@ -20,8 +22,20 @@ def executed(path: Path, store_widget_state: bool = False) -> nbformat.NotebookN
     return lesson
 
 
+def chosen_lessons(names: list[str], parser: argparse.ArgumentParser) -> list[Path]:
+    """Return the lessons with these numbers, names or paths, or all of them if there is none."""
+    try:
+        chosen = [Path(name) if Path(name).is_file() else lesson_called(name) for name in names]
+    except KitError as error:
+        parser.error(str(error))
+    return chosen or sorted(LESSONS.glob("*.ipynb"))
+
+
 if __name__ == "__main__":
-    for path in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(LESSONS.glob("*.ipynb")):
-        keep_stills(lesson := executed(path))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("lessons", nargs="*", help="their numbers, names or paths (all)")
+    for path in chosen_lessons(parser.parse_args().lessons, parser):
+        lesson = executed(path)
+        keep_stills(lesson)
         nbformat.write(lesson, path)
         print(path.name)

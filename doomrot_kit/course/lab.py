@@ -7,18 +7,18 @@ import sysconfig
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
 from doomrot_kit.context.errors import KitError
+from doomrot_kit.models.calls import digest
 from doomrot_kit.models.tokens import token_counter
 from doomrot_kit.paths import LESSONS
 
 START = "00_start_here.ipynb"
-EDITION = 2
 OWN_COPY = Path("doomrot-lessons")
+HINT = "<summary>Hint</summary>"
 SOLUTION = re.compile(r"<details><summary>Solution</summary>.*?</details>\n?", re.DOTALL)
 
 
@@ -31,23 +31,24 @@ def copy_lessons(folder: Path, solutions: bool = True) -> None:
     print(f"Your lessons are in {folder}.", flush=True)
     if kept := len(originals) - len(new):
         print(f"{kept} files were there, and are as you left them. For a new copy: --fresh LESSON")
-    stamps = stamps_in(folder)
-    if older := sum(stamp.get("edition") != EDITION for stamp in stamps):
-        print(
-            f"{older} lessons there are of the first edition. For the new ones, name a new folder."
-        )
-    if not solutions and any(stamp.get("solutions", True) for stamp in stamps):
+    for lesson in sorted(LESSONS.glob("*.ipynb")):
+        if not any(edition_of(lesson) in text for text in texts_in(folder, lesson.stem)):
+            number = int(lesson.stem[:2])
+            print(f"Your lesson {number} is out of date, and may not run. Add: --fresh {number}")
+    if not solutions and any(map(SOLUTION.search, texts_in(folder))):
         warnings.warn("Those may still hold solutions. Name an empty folder.", stacklevel=1)
 
 
-def stamps_in(folder: Path) -> list[dict[str, object]]:
-    """Return how each of the folder's lessons was copied: its edition, and if with solutions."""
-    stamps = []
-    for lesson in LESSONS.glob("*.ipynb"):
-        with suppress(OSError, ValueError, LookupError, TypeError):  # it is gone, or damaged
-            copied = json.loads((folder / lesson.name).read_bytes())
-            stamps.append(dict(copied["metadata"].get("doomrot", {})))
-    return stamps
+def texts_in(folder: Path, name: str = "[0-9][0-9]_") -> list[str]:
+    """Return the text of the folder's lessons, damaged or not, whose names start with this."""
+    files = filter(Path.is_file, folder.glob(f"{name}*.ipynb"))
+    return [file.read_text("utf-8", errors="replace") for file in files]
+
+
+def edition_of(lesson: Path) -> str:
+    """Return a fingerprint of the lesson's words and code. Each copy is stamped with it."""
+    cells = json.loads(lesson.read_bytes())["cells"]
+    return digest("".join("".join(cell["source"]) for cell in cells))
 
 
 def lesson_called(name: str) -> Path:
@@ -63,14 +64,14 @@ def lesson_called(name: str) -> Path:
 def fresh_copy(lesson: Path, folder: Path, solutions: bool = True) -> Path:
     """Add a new copy beside the learner's own, which may be open and must not move."""
     names = (folder / f"{lesson.stem}_fresh{n}.ipynb" for n in count(1))
-    copy(lesson, file := next(name for name in names if not name.exists()), solutions)
+    file = next(name for name in names if not name.exists())
+    copy(lesson, file, solutions)
     print(f"A fresh copy is in {file}.", flush=True)
     return file
 
 
 def copy(original: Path, file: Path, solutions: bool) -> None:
-    is_lesson = original.suffix == ".ipynb"
-    content = unrun(original, solutions) if is_lesson else original.read_bytes()
+    content = unrun(original, solutions) if original.suffix == ".ipynb" else original.read_bytes()
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
@@ -90,7 +91,7 @@ def unrun(lesson: Path, solutions: bool) -> bytes:
             cell.outputs, cell.execution_count = [], None
         elif not solutions:
             cell.source = SOLUTION.sub("", cell.source)
-    notebook.metadata["doomrot"] = {"edition": EDITION, "solutions": solutions}
+    notebook.metadata["doomrot"] = {"edition": edition_of(lesson)}
     return nbformat.writes(notebook).encode()
 
 
@@ -114,14 +115,16 @@ def open_lab(first: Path, for_jupyter: Sequence[str]) -> int:
 
 
 def lab_command(args: Namespace) -> int:
-    address = [f"--{name}={value}" for name in ("ip", "port") if (value := vars(args)[name])]
+    address = [f"--{name}={vars(args)[name]}" for name in ("ip", "port") if vars(args)[name]]
     if args.originals:
         if args.dir or args.fresh or args.no_solutions or args.copy_only:
             raise KitError("--originals opens the lessons where they are. It makes no copy.")
         return open_lab(LESSONS / START, address + args.for_jupyter)
     folder = (args.dir or OWN_COPY).expanduser()
-    solutions = not args.no_solutions and all(s.get("solutions", True) for s in stamps_in(folder))
-    fresh = args.fresh and lesson_called(args.fresh)
+    is_for_a_class = any(HINT in text and not SOLUTION.search(text) for text in texts_in(folder))
+    solutions = not (args.no_solutions or is_for_a_class)
+    first = folder / START
+    if args.fresh:
+        first = fresh_copy(lesson_called(args.fresh), folder, solutions)
     copy_lessons(folder, solutions)
-    first = fresh_copy(fresh, folder, solutions) if fresh else folder / START
     return 0 if args.copy_only else open_lab(first, address + args.for_jupyter)

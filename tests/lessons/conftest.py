@@ -6,6 +6,7 @@ from functools import cache
 import matplotlib.pyplot as plt
 import nbformat
 import pytest
+from course import file_of
 
 from doomrot_kit.paths import LESSONS
 
@@ -13,12 +14,7 @@ from doomrot_kit.paths import LESSONS
 @pytest.fixture(scope="session")
 def cells_of():
     """A lesson's cells, by its number."""
-
-    def read(number):
-        (file,) = LESSONS.glob(f"{int(number):02}_*.ipynb")
-        return nbformat.read(file, as_version=4).cells
-
-    return read
+    return lambda number: nbformat.read(file_of(number), as_version=4).cells
 
 
 @pytest.fixture(scope="session")

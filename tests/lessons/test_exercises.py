@@ -2,13 +2,15 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 from course import NUMBERS
 
-from doomrot_kit import KitError, check_exercise
+from doomrot_kit import KitError, check, check_exercise
 from doomrot_kit.course.exercises import CHECKS, RETIRED
 
-# For each exercise: a second right answer, and then wrong ones, each with what the check must say.
+# For each exercise: other right answers, and then wrong ones, each with what the check must say.
 # An answer is an expression, or a pair of texts to swap in the printed solution.
 ANSWERS = {
     "1.1": (
@@ -63,9 +65,11 @@ ANSWERS = {
         },
     ),
     "4.3": (
-        ("*readings,", "'. '.join(readings),"),
+        [("*readings,", "'Notes: ' + '. '.join(readings),"), ("transcript[:-1]", "transcript")],
         {
-            ("transcript[0], ", ""): "has no objective",
+            ("transcript[0], ", ""): "objective must come first",
+            ("transcript[0], *readings", "*readings, transcript[0]"): "objective must come first",
+            ("*readings,", "*(t for t in transcript[:-1] if 'says' in t),"): "leave out 'You see",
             (", transcript[-1]]", "]"): "the present turn must come last",
             ("*readings,", "*readings[-1:],"): "has lost",
         },
@@ -84,17 +88,35 @@ ANSWERS = {
             "lambda d: 2 / 2 ** len(d)": "[1, -1, 1, 0]",
         },
     ),
-    "6.3": (
-        ("[] if turned_on else shut + shuttered", "sorted({*shut, *shuttered}) * (not turned_on)"),
+    "5.4": (
+        ["'won ~ short + keycard + short:keycard'", "'won ~ task * condition'"],
         {
+            ("*", "+"): "no row is the change",
+            ("*", ":"): "no row is the change",
+            ("won ~", "tokens ~"): "no row is the change",
+            ("short", "menu"): "'menu' is not defined",
+        },
+    ),
+    "6.3": (
+        [
+            ("shut + shuttered", "sorted({*shut, *shuttered})"),
+            ('"Done": done, "To do": to_do', '"Done": set(done), "To do": [*to_do, "exit"]'),
+        ],
+        {
+            ("shut + shuttered", "shut[-1:] + shuttered"): "The green switch is behind",
+            ("shut + shuttered", "list({*shut} ^ {*shuttered})"): "Turn 7: The pink",
             ("shut + shuttered", "shuttered"): "The blue switch jammed",
             ("[] if turned_on else ", ""): "You turned on blue",
             ("done += turned_on", "done += re.findall('red|blue', line)"): "Done differs",
         },
     ),
     "6.1": (
-        ("release.attempt(step)\n        worked = verify(step)", "worked = bool(verify(step))"),
+        [
+            ("release.attempt(step)\n        worked = verify(step)", "worked = bool(verify(step))"),
+            ("break", "release.rule_out(step, 'it failed')\n            break"),
+        ],
         {
+            ("release.attempt(step)", "release.check(step, True)"): "before it was checked",
             ("        run(step)\n", ""): "position",
             ("worked)", "True)"): "position",
             ("break", "pass"): "steps that were run",
@@ -110,11 +132,14 @@ ANSWERS = {
         },
     ),
     "7.3": (
-        (
-            "{record.question} Open again, now that {event}.",
-            "Since {event}, ask: {record.question}",
-        ),
+        [
+            ("{record.question} Open again, now that {event}.", "{event}: {record.question}"),
+            ("return [", "yield from ["),
+            ("record.reopen_when == event", "str(record).endswith(f'when {event}.')"),
+        ],
         {
+            ("record.reopen_when == event", "event in record.reopen_when"): "event 'noon'",
+            ("record.reopen_when == event", "record.reopen_when in event"): "leaves a note",
             ("records[:] =", "records ="): "records left",
             ("Open again,", "{record.outcome}"): "old outcome",
             (" if record.reopen_when == event", ""): "number of lines",
@@ -123,14 +148,19 @@ ANSWERS = {
     ),
     "7.1": (
         "lambda d, n: d.close('is the report ready', 'Asked', 'No', 'later', at_time=n + 30.0)",
-        {("now + 30", "30"): "`now` is 0", ("now + 30", "now + 25"): "minutes that it knocks"},
+        {("now + 30", "30"): "`now` is 0", ("now + 30", "now + 25"): "minutes of its knocks"},
     ),
     "7.2": (
-        "lambda t, w: [t[0], str(closed_doors(t, watched=True)), t[-1]]",
+        [
+            "lambda t, w: [t[0], str(closed_doors(t, watched=True)), t[-1]]",
+            ("(transcript, watched", "(transcript[:-1], watched"),
+        ],
         {
-            "lambda t, w: t": "stand in for the old words",
-            "lambda t, w: [t[0], *(x[8:] for x in t[1:-1]), t[-1]]": "stand in for the old words",
-            "lambda t, w: [t[0], t[-1]]": "ended in timeout",
+            (", watched=True", ""): "Open again",
+            ("transcript[0], *note.splitlines()", "note, transcript[0]"): "must come first",
+            ("transcript[0],", "*transcript[:-1][:2],"): "leave out 'You see five doors'",
+            "lambda t, w: [t[0], *(x[8:] for x in t[1:-1]), t[-1]]": "leave out",
+            "lambda t, w: [t[0], t[-1]]": "it has lost",
         },
     ),
     "8.3": (
@@ -204,9 +234,9 @@ def test_a_check_tells_right_from_wrong_and_says_why(number, cells_of, names_in,
     lesson = int(number.partition(".")[0])
     cells = cells_of(lesson)
     (at,) = [i for i, c in enumerate(cells) if c.source.startswith(f'check_exercise("{number}"')]
-    stub, check, folded = cells[at - 1 : at + 2]
+    stub, checking, folded = cells[at - 1 : at + 2]
     solution = re.search(r"Hint.*Solution.*?```python\n(.*?)```", folded.source, re.DOTALL)[1]
-    name = re.search(r", (\w+)\)", check.source)[1]
+    name = re.search(r", (\w+)\)", checking.source)[1]
 
     def verdict(answer):
         if isinstance(answer, tuple):
@@ -214,23 +244,44 @@ def test_a_check_tells_right_from_wrong_and_says_why(number, cells_of, names_in,
             answer = solution.replace(*answer)
         elif answer not in (solution, stub.source):
             answer = f"{name} = {answer}"
-        exec(f"{answer}\n{check.source}", dict(names_in(lesson)))
+        exec(f"{answer}\n{checking.source}", dict(names_in(lesson)))
         return capsys.readouterr().out
 
-    second, wrong = ANSWERS[number]
+    others, wrong = ANSWERS[number]
     assert verdict(stub.source)[0] == ("·" if "..." in stub.source else "✗")
-    for right in (solution, second):
-        assert verdict(right).startswith(f"✓ {number} is correct.")
+    for right in [solution, *(others if isinstance(others, list) else [others])]:
+        assert (said := verdict(right)).startswith(f"✓ {number} is correct."), said
     for answer, reason in wrong.items():
-        assert (said := verdict(answer)).startswith("✗") and reason in said, answer
+        assert (said := verdict(answer)).startswith("✗") and reason in said, (answer, said)
 
 
-def test_every_exercise_is_tried_here(cells_of):
-    checks = [
-        c.source for n in NUMBERS for c in cells_of(n) if "check" in c.metadata.get("tags", [])
-    ]
-    assert [source.split('"')[1] for source in checks] == list(ANSWERS)
-    assert {*ANSWERS} == {*CHECKS} and not {*ANSWERS} & {*RETIRED}
+def test_every_check_of_ours_is_in_one_lesson_and_is_tried_here(cells_of):
+    code = "\n".join(cell.source for number in NUMBERS for cell in cells_of(number))
+    numbers = re.findall(r'^check_exercise\("([\d.]+)"', code, re.MULTILINE)
+    assert sorted(numbers) == sorted(ANSWERS) == sorted(CHECKS) and not {*numbers} & {*RETIRED}
+
+
+TABLE = pd.DataFrame({"won": [0.3, np.nan]}, index=["pin", "evict"])
+
+
+@pytest.mark.parametrize(
+    "expected, right, wrong",
+    [
+        (0.3, 0.1 + 0.2, 0.301),
+        (0, 0.1 + 0.2 - 0.3, 1e-6),
+        (10**12, np.int64(10**12), 10**12 + 1),
+        ([0.3, 1], np.array([0.1 + 0.2, 1]), np.array([0.3, 1, 1])),
+        (np.eye(2), [[1, 0], [0, 1]], 1),
+        ({"a": [0.3], "b": "x"}, {"b": "x", "a": (0.1 + 0.2,)}, {"a": [0.3], "c": "x"}),
+        (TABLE, TABLE + 0.1 - 0.1, TABLE.fillna(0)),
+        (TABLE.won, TABLE.won.to_dict(), TABLE.won.set_axis(["evict", "pin"])),
+        ("north", "north", TABLE),
+    ],
+)
+def test_a_teachers_check_allows_for_rounding_and_takes_arrays(expected, right, wrong, capsys):
+    for answer, mark in [(right, "✓ correct. mine"), (wrong, "✗ not yet. mine"), (..., "·")]:
+        check(answer, expected, "mine")
+        assert capsys.readouterr().out.startswith(mark)
 
 
 def test_an_exercise_of_the_first_edition_is_never_marked_by_anothers_check(capsys):

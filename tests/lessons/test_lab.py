@@ -1,10 +1,14 @@
 import json
+import re
+import runpy
+import sys
 
 import nbformat
 import pytest
+from course import NUMBERS
 from nbclient import NotebookClient
 
-from doomrot_kit.paths import LESSONS
+from doomrot_kit.paths import HOME, LESSONS
 
 
 @pytest.fixture
@@ -20,7 +24,8 @@ def folder(copy, tmp_path):
 
 
 def test_a_learners_copies_have_every_cell_and_no_output(folder):
-    assert len(copies := sorted(folder.glob("*.ipynb"))) == 11
+    copies = sorted(folder.glob("*.ipynb"))
+    assert [int(copy.name[:2]) for copy in copies] == NUMBERS
     for copy in copies:
         clean, whole = (nbformat.read(file, 4).cells for file in (copy, LESSONS / copy.name))
         assert [cell.source for cell in clean] == [cell.source for cell in whole]
@@ -46,21 +51,50 @@ def test_an_unknown_lesson_says_which_there_are(copy):
 def test_a_teachers_copy_has_hints_and_no_solutions(copy, tmp_path):
     copy("class", "--no-solutions")
     text = "".join(file.read_text("utf-8") for file in tmp_path.glob("class/*.ipynb"))
-    assert text.count("<summary>Hint") == 24 and "Solution" not in text and "pop(1)" not in text
+    hints = sum(file.read_text("utf-8").count("<summary>Hint") for file in LESSONS.glob("*.ipynb"))
+    assert text.count("<summary>Hint") == hints > 0
+    assert "Solution" not in text and "pop(1)" not in text
     copy("class", "--fresh", "2")
     assert "Solution" not in (tmp_path / "class" / "02_window_fresh1.ipynb").read_text("utf-8")
     copy("mine")
     assert "may still hold solutions" in copy("mine", "--no-solutions")[2]
 
 
-def test_copies_of_the_first_edition_stay_and_the_way_to_the_new_is_given(copy, tmp_path):
-    (folder := tmp_path / "old").mkdir()
-    for name in ("04_compaction", "12_your_own_study"):
-        nbformat.write(nbformat.v4.new_notebook(), folder / f"{name}.ipynb")
-    before = {file: file.read_bytes() for file in folder.iterdir()}
-    assert "1 lessons there are of the first edition" in copy("old")[1]
-    assert before == {file: file.read_bytes() for file in before}
-    assert "first edition" not in copy("new")[1] + copy("new")[1]
+def test_a_class_folder_with_no_stamp_does_not_get_its_solutions_back(copy, tmp_path):
+    (tmp_path / "class").mkdir()
+    hint = nbformat.v4.new_markdown_cell("<details><summary>Hint</summary>Think.</details>")
+    nbformat.write(nbformat.v4.new_notebook(cells=[hint]), tmp_path / "class/11_own_notes.ipynb")
+    copy("class", "--fresh", "2")
+    texts = [file.read_text("utf-8") for file in tmp_path.glob("class/*.ipynb")]
+    assert len(texts) > len(NUMBERS) and "Solution" not in "".join(texts)
+
+
+@pytest.mark.parametrize("stamp", [{}, {"edition": 2, "solutions": True}, {"edition": "0a1b"}])
+def test_an_older_copy_stays_and_is_named_until_there_is_a_fresh_one(copy, folder, stamp):
+    old = folder / "08_guessability.ipynb"
+    nbformat.write(nbformat.v4.new_notebook(metadata={"doomrot": stamp}), old)
+    attempt(folder / "01_marine.ipynb", "1.2", "", "luck = 1")  # a learner's edit is not age
+    before = old.read_bytes()
+    assert re.findall(r"out of date.*--fresh (\d+)", copy()[1]) == ["8"]
+    assert "out of date" not in copy("--fresh", "8")[1] + copy()[1]
+    assert old.read_bytes() == before
+
+
+@pytest.mark.parametrize("script", ["build_site", "run_lessons", "record_lesson_games"])
+def test_a_scripts_help_is_only_help(script, monkeypatch, tmp_path, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(HOME / "scripts")
+    monkeypatch.setattr(sys, "argv", [script, "--help"])
+    with pytest.raises(SystemExit, match="0"):
+        runpy.run_path(str(HOME / "scripts" / f"{script}.py"), run_name="__main__")
+    assert capsys.readouterr().out.startswith("usage:") and not list(tmp_path.iterdir())
+
+
+def states_in(table):
+    """Each exercise's state, by its title."""
+    rows = [re.split(r"  +", line) for line in table.splitlines()]
+    assert rows[0] == ["notebook", "state", "exercise"]
+    return {row[2]: row[1] for row in rows[1:] if len(row) == 3}
 
 
 def attempt(file, number, printed, answer=None, checked_last=True):
@@ -84,10 +118,9 @@ def test_progress_reads_what_the_checks_printed_and_runs_nothing(doomrot, folder
     (folder / ".ipynb_checkpoints").mkdir()
     (folder / ".ipynb_checkpoints" / "old.ipynb").write_text("")
     status, table, _ = doomrot("progress", tmp_path)
-    rows = [line.split() for line in table.splitlines()]
-    assert status == 0 and rows[0] == ["notebook", "solved", "wrong", "untried"]
-    assert ["doomrot-lessons/01_marine.ipynb", "1.1", "1.2", "-"] in rows
-    assert ["doomrot-lessons/06_maps.ipynb", "-", "-", "6.3", "6.1", "6.2"] in rows
+    tried = {title: state for title, state in states_in(table).items() if state != "untried"}
+    assert status == 0 and "A map, by hand (6.3)" in states_in(table)
+    assert tried == {"Win both tasks (1.1)": "solved", "Work out luck (1.2)": "wrong"}
     assert table.count("Left out") == 2 and not (tmp_path / "ran").exists()
 
 
@@ -96,23 +129,28 @@ def test_progress_with_no_lessons_says_so(doomrot, tmp_path):
     assert "no folder" in doomrot("progress", tmp_path / "nowhere")[2]
 
 
-def test_progress_follows_the_answer_that_was_checked_through_copies_and_restarts(
-    doomrot, tmp_path
-):
+def test_progress_follows_the_answers_that_were_checked_however_they_are_written(doomrot, tmp_path):
     answer = "def first_overflow(b, o, j, t):\n    return (b - o - j) // t + 1"
     sources = [
-        "from doomrot_kit import check_exercise",
-        answer,
+        "from doomrot_kit import check, check_exercise\nfirst_overflow = luck = ...",
+        f"%%time\n{answer}",
         'check_exercise("2.1", first_overflow)',
+        "%time luck: float = 0.2632",
+        '%time check_exercise("1.2", luck)',
+        'check(0.1 + 0.2, 0.3, "a sum")',
+        'check(\n    "south",\n    "north",\n    what="the way",\n)',
     ]
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    cells = [nbformat.v4.new_markdown_cell("### Mine"), *map(nbformat.v4.new_code_cell, sources)]
+    notebook = nbformat.v4.new_notebook(cells=cells)
     NotebookClient(notebook).execute()
 
-    def row():
+    def states():
         nbformat.write(notebook, tmp_path / "mine.ipynb")
-        return doomrot("progress", tmp_path)[1].splitlines()[1].split()[1:]
+        return states_in(doomrot("progress", tmp_path)[1])
 
     notebook.cells.append(nbformat.v4.new_code_cell(sources[2]))  # pasted, and never run
-    assert row() == ["2.1", "-", "-"]
-    notebook.cells[1].source = answer.removesuffix(" + 1")  # after a restart, it has the same count
-    assert row() == ["-", "-", "2.1"]
+    solved = dict.fromkeys(["Mine (2.1)", "Mine (1.2)", "Mine (a sum)"], "solved")
+    assert states() == solved | {"Mine (the way)": "wrong"}
+    for place in (2, 4):  # after a restart, an edited cell has the same count
+        notebook.cells[place].source += " + 1"
+    assert states()["Mine (2.1)"] == states()["Mine (1.2)"] == "untried"
