@@ -29,4 +29,3 @@ function drawTrail(root, points) {
   marine.setAttribute("cx", points.at(-1)[0]);
   marine.setAttribute("cy", points.at(-1)[1]);
 }
-

@@ -60,6 +60,7 @@ class Drive(WithStill, widgets.VBox):
         for name, button in self.buttons.items():
             button.on_click(partial(self.press, name))
         self.bar = widgets.HBox(list(self.buttons.values()), layout={"flex_flow": "row wrap"})
+        self.bar.add_class("doomrot-buttons")
         self.viewer, self.fault = Viewer(reel=self._play()), widgets.HTML()
         super().__init__([self.bar, self.fault, self.viewer])
 
@@ -75,11 +76,14 @@ class Drive(WithStill, widgets.VBox):
             self.viewer.reel, self.fault.value = self._play(), ""
         except Exception as error:  # a learner's own game may fail, and JupyterLab would hide it
             self.intents, self.fault.value = before, str(tag("div.doomrot", error_note(error)))
+        if self.buttons[name].disabled:  # it would keep the focus, and swallow Shift+Enter
+            self.buttons[AGAIN].focus()
 
     def _play(self) -> dict[str, Any]:
         """Return the latest move's reel. It replays the game, so no engine is held meanwhile."""
         task = self.task
-        film = Film(level := task.level if isinstance(task, DoomTask) else None)
+        level = task.level if isinstance(task, DoomTask) else None
+        film = Film(level)
         game = task.start(camera=True) if isinstance(task, DoomTask) else task.start()
         with closing(game):
             lines, waiting = [game.observation], list(self.intents)

@@ -91,7 +91,9 @@ def test_the_address_opens_the_start_page_which_runs_saves_and_reopens(page, own
         session.send({type: "stdin", content: ["doomrot progress .\\r"]});
     }"""
     page.evaluate(terminal)
-    page.wait_for_function("/01_marine.ipynb.*1.1 1.2/.test(window.typed)", timeout=90_000)
+    page.wait_for_function(
+        "/01_marine.ipynb +untried +Work out luck/.test(window.typed)", timeout=90_000
+    )
 
     family = lab.server.children(recursive=True)
     lab.server.terminate()
@@ -155,6 +157,27 @@ def test_the_marine_is_driven_to_the_exit_by_hand(page, lab):
     expect(drive.locator(".lines")).to_contain_text("You took the keycard")
     drive.get_by_role("button", name="exit").click()
     expect(drive.get_by_role("status")).to_have_text("WON: reached the exit")
+    expect(drive.get_by_role("button", name="start again")).to_be_focused()
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator(".jp-InputPrompt").first).to_have_text("[2]:")
+
+
+def test_the_buttons_stay_in_sight_while_the_game_does(page, lab):
+    drive = lab.run(f"{SET_UP}\nshow.Drive('patrol')", "\n" * 40).first
+    expect(drive.get_by_role("button", name="attack")).to_be_attached()
+    drive.locator(".choice").evaluate("panel => panel.scrollIntoView()")
+    expect(drive.locator(".turn > header")).not_to_be_in_viewport()
+    expect(drive.get_by_role("button", name="attack")).to_be_in_viewport(ratio=1)
+
+
+def test_a_whole_approach_fits_under_its_objective_on_a_laptop(page, lab):
+    slider = "show.game_slider(load('every_budget'), 'door', budget=240)"
+    windows = lab.run(f"{SET_UP}\nshow.replay(play(), turn=9)", slider).locator(".lines")
+    expect(windows).to_have_count(2)
+    for lines in windows.all():
+        lines.scroll_into_view_if_needed()
+        expect(lines).to_contain_text("Turn 9")
+        assert lines.evaluate("box => box.scrollHeight - box.clientHeight") == 0
 
 
 def finds_the_deciding_token(widget):
@@ -193,7 +216,7 @@ def test_the_static_site_works_with_no_kernel_and_no_network(page, tmp_path):
     viewer.get_by_text("Run this cell").click()
     viewer.get_by_label("time").press("End")
     expect(viewer.get_by_role("status")).to_have_text("LOST: out of turns")
-    assert "Run the cell" not in page.locator("main").inner_text()
+    assert not re.search("Run the cell|¶", page.locator("main").inner_text())
     page.locator("details", has=page.get_by_label("budget")).get_by_text("Run this cell").click()
     finds_the_deciding_token(page.locator(".doomrot", has=page.get_by_label("budget")))
     expect(page.get_by_role("link", name="4. Compaction")).to_have_attribute(
