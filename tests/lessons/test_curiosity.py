@@ -40,16 +40,16 @@ def cells_that_follow_from(first, later):
 
 @pytest.fixture
 def rerun(cells_of, names_in, monkeypatch, tmp_path):
-    """Change a lesson's first game, run the cells that follow from it, and return the names."""
+    """Change a lesson's first such game, run the cells that follow from it, and give the names."""
     monkeypatch.chdir(shutil.copytree(LESSONS, tmp_path / "lessons"))
 
-    def run(number, change):
+    def run(number, change, game=FIRST_GAME):
         def changed_play(*args, **options):
             given = inspect.signature(play).bind(*args, **options).arguments
             return play(**given.pop("options", {}) | given | change)
 
         code = [cell.source for cell in cells_of(number) if cell.cell_type == "code"]
-        at = next(i for i, source in enumerate(code) if FIRST_GAME.search(source))
+        at = next(i for i, source in enumerate(code) if game.search(source))
         names = dict(names_in(number), play=changed_play)
         try:
             exec(code[at], names)
@@ -75,17 +75,38 @@ def test_with_a_changed_first_game_the_lesson_runs_to_its_end(number, rerun):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("player", ["a script", "a function", "a server"])
 @pytest.mark.parametrize(
-    "number, later",
-    [(2, ["trimmed"]), (3, ["whole", "keycard"]), (6, ["mapped", "trusting"])],
+    "number, first, later",
+    [
+        (1, "episode", []),
+        (2, "game", ["episode", "trimmed"]),
+        (3, "evicted", ["whole", "keycard"]),
+        (4, "guessed", ["compacted", "pointed", "reported"]),
+        (6, "lost", ["mapped", "trusting"]),
+        (7, "believer", ["watched"]),
+        (8, "first", []),
+    ],
 )
-def test_your_own_player_also_plays_the_games_beside_the_first(number, later, rerun):
+def test_your_own_player_takes_the_lesson_to_its_end(number, first, later, player, rerun, server):
     def mine(prompt):
         return "explore"
 
-    names = rerun(number, {"model": mine, "seed": 57})
-    players = {(names[name].model, names[name].setup.seed) for name in later}
-    assert players == {("scripted:mine", 57)}
+    change, name = {
+        "a script": ({"model": "reader"}, "scripted:reader"),
+        "a function": ({"model": mine}, "scripted:mine"),
+        "a server": ({"model": "mock", "base_url": server.url}, "mock"),
+    }[player]
+    names = rerun(number, change | {"seed": 57}, re.compile(rf"^{first} = play\(", re.M))
+    players = {(names[game].model, names[game].setup.seed) for game in [first, *later]}
+    assert players == {(name, 57)} and bool(server.requests) == (player == "a server")
+
+
+@pytest.mark.slow
+def test_the_window_lesson_holds_when_its_first_game_has_a_budget(rerun):
+    names = rerun(2, {"policy": "evict", "budget": 144})
+    assert names["too_long"] == [5, 6, 7, 8, 9]
+    assert names["episode"].won and not names["trimmed"].won
 
 
 @pytest.mark.parametrize("number", NUMBERS[1:])
@@ -100,7 +121,17 @@ def test_a_prediction_is_not_given_away_and_the_lesson_leads_on(number, cells_of
             assert after.startswith(("<details>", "#", "**Try it", "To find out", "Keep your")), (
                 after
             )
-    last = cells[-1].source.partition("## Elsewhere")[2]
+    last = "".join(cell.source for cell in cells).partition("## Elsewhere")[2]
     assert len(re.findall(r"\]\(http", last)) >= 2
     following = next((n for n in NUMBERS if n > number), 0)
     assert f"]({following:02}_" in last
+
+
+@pytest.mark.parametrize("number", [1, 2, 3, 4, 5, 9])
+def test_a_lesson_opens_on_its_question_and_ends_on_its_answer_and_one_box(number, cells_of):
+    cells = cells_of(number)
+    assert re.search(r"\*\*[^*]+\?\*\*", cells[0].source)
+    _, answer, box, _ = re.split(r"^## .*", cells[-1].source, flags=re.M)
+    assert cells[-1].source.startswith("## The answer")
+    assert len(re.findall(r"\.\**\s", answer)) == 2 and 1 <= box.count("\n- ") <= 4
+    assert sum(cell.source.count("## How sure are we?") for cell in cells) == 1
