@@ -1,186 +1,353 @@
-"""The figures that qualify a claim in the README, the data card or a lesson, from the records."""
+"""Each result in the README and the data card, worked out again from the records."""
 
+import json
 import re
 from collections import Counter
-from functools import cache
+from functools import partial
 
+import pandas as pd
 import pytest
+from prose import says
+from results import (
+    EVICTED,
+    WHOLE,
+    contrast,
+    deciding,
+    first_wrong_sizes,
+    games,
+    misled_under_pin,
+    parrots_replies,
+    points,
+    report,
+    score,
+    seeds,
+    stale_notes,
+    study,
+    table,
+    wins,
+)
 
-from doomrot_kit import load, stats
+from doomrot_kit import stats
 from doomrot_kit.course.tasks.exchange import Exchange
 from doomrot_kit.models.tool_text import call_in
-from doomrot_kit.paths import DATA
+from doomrot_kit.paths import DATA, HOME
 
-study = cache(load)
-report = cache(stats.Report.of)
-
-
-def games(name, **columns):
-    """The study's episodes whose rows have these values."""
-    return [e for e in study(name).records if columns.items() <= e.row().items()]
-
-
-def wins(name, **columns):
-    episodes = games(name, **columns)
-    assert episodes
-    return sum(episode.won for episode in episodes)
+readme = partial(says, HOME / "README.md")
+card = partial(says, DATA / "README.md")
+p = stats.p_text
+MODELS = ["confirmation", "confirmation_granite", "confirmation_8b"]
+TASKS = ["keycard", "door"]
+GAP, SHORT_GAP = "evict: keycard minus door", "evict, short menu: keycard minus door"
+FEWER_KNOCKS = "still world: records minus successes", "repeat_knocks"
+CONDITION_HELPS = "changing world: records minus permanent"
 
 
-def deciding(episode):
-    return [turn for turn in episode.log if turn.phase == "deciding"]
+def row(*cells):
+    return f"| {' | '.join(map(str, cells))} |"
 
 
-def planned(name):
-    return report(name).paired.set_index(["measure", "comparison"]).sort_index()
+def figure(p_value):
+    return p(p_value).removeprefix("p ").removeprefix("= ")
 
 
-def test_the_planned_tests_on_ten_seeds_were_null():
-    printed = str(report("rot"))
-    p = re.findall(r"(gap|interaction), sign-flip .* p = ([\d.]+)", printed)
-    assert [(name, round(float(value), 2)) for name, value in p] == [
-        ("gap", 0.14),
-        ("interaction", 0.09),
-    ]
+def interval(test):
+    return f"{test.value:.0%} ({points(test.low)}% to {test.high:.0%})"
+
+
+def gate(name):
+    return DATA / name / "gate"
+
+
+def both_tasks(name, **columns):
+    return ", ".join(score(name, task=task, **columns) for task in TASKS)
+
+
+def test_competence():
+    short_errand = {"condition": "2 steps", "policy": "full"}
+    card(
+        *(
+            row(f"`{task}`", score("pilot", task=task), score("controls", task=task, **WHOLE))
+            for task in TASKS
+        ),
+        row("`errand`, 2 steps", score("errand_pilot"), score("maps", **short_errand)),
+        f"{score(gate('buried'))}: it fails | {score('buried', noise=200)} |",
+        row("`signs`, each model", score("signs_pilot")),
+        row("`signs`, each model", score(gate("signs_8b"))),
+        row("`patrol`", score(gate("patrol")), score("patrol", **WHOLE)),
+        row("`exchange`, Granite 8B", score(gate("exchange")), score("exchange", **WHOLE)),
+        *(
+            row(f"SmolLM2-{size}-Instruct", *(score(name, task=task) for task in TASKS))
+            for size, name in [("360M", "pilot_360m"), ("1.7B", "pilot_1_7b")]
+        ),
+    )
+    passed = ", ".join(score(gate("doors_8b"), world=world) for world in ("still", "changing"))
+    for world in ("still", "changing"):
+        raw = {"world": world, "policy": "traces"}
+        card(
+            row(f"`hub`, {world}", score("hub_pilot", world=world), score("doors", **raw)),
+            f"| {passed} | {score('doors_8b', **raw)} each",
+        )
+    readme(
+        f"{wins('pilot', task='keycard')} of {seeds('pilot')} in the pilot, "
+        f"but {wins('controls', task='keycard', **WHOLE)} of {seeds('controls')} on"
+    )
+
+
+def test_the_first_two_studies_could_not_tell():
+    names, evicted = ["rot", "replication"], {"policy": "evict", "budget": [144, 168, 192]}
+    tests = [report(name).tests for name in names]
+
+    def p_values(of):
+        return [f"{t.p[f'{of}, sign-flip']:.3f}, {t.p[f'{of}, clustered']:.3f}" for t in tests]
+
+    card(
+        *(
+            row(f"{task} wins under `evict`", *(score(n, task=task, **evicted) for n in names))
+            for task in TASKS
+        ),
+        "95% interval " + row(*(interval(t.loc["gap, clustered"]) for t in tests)),
+        row("Its p, by sign-flip and clustered", *p_values("gap")),
+        "the policy " + row(*(f"{t.value['interaction, clustered']:.0%}" for t in tests)),
+        row("Its p, by sign-flip and clustered", *p_values("interaction")),
+    )
     assert not study("controls").manifest["planned tests"]
     assert not study("every_budget").manifest["planned tests"]
 
 
+def test_the_gap_on_three_models():
+    smol, _, large = gaps = [contrast(name, GAP) for name in MODELS]
+    short = [contrast(name, SHORT_GAP) for name in MODELS]
+    card(
+        f"under `full` | {both_tasks(gate(MODELS[0]))} | {both_tasks(gate(MODELS[1]))}: it fails "
+        f"| {both_tasks(gate(MODELS[2]))} |",
+        "under `evict` " + row(*(both_tasks(name, **EVICTED) for name in MODELS)),
+        row(*(f"{interval(gap)}, {p(gap.p)}" for gap in gaps[:2])),
+        row(f"{large.value:.0%} (not estimable), {p(large.p)}"),
+        row("The ceiling, `pin`", *(both_tasks(name, policy="pin") for name in MODELS)),
+        row("The floor, `random`", both_tasks("confirmation", condition="random")),
+        row("At temperature 1", *(both_tasks(n, condition="temperature 1") for n in MODELS)),
+        row("With the short menu", *(both_tasks(n, condition="short menu") for n in MODELS)),
+        row("The gap with the short menu", *(f"{gap.value:.0%}, {p(gap.p)}" for gap in short)),
+        f"{report(MODELS[2]).tests.value['fork turns: explore']:.0%} of its turns at the fork",
+    )
+    keycard, door = (wins("confirmation_8b", task=task, **EVICTED) for task in TASKS)
+    played = seeds("confirmation_8b")
+    readme(
+        f"On {played} seeds Granite 3.3 8B won {keycard} keycard games and {door} door game, "
+        f"where luck wins {stats.LUCK * played:.0f} and a coin {played // 2} ({p(large.p)})",
+        f"SmolLM3's gap was only {points(smol.value)} points ({p(smol.p)}), "
+        f"and {points(short[0].value)} with a shorter menu, on {short[0].seeds} seeds",
+    )
+    assert pytest.approx(1 - (5 / 6) ** 6 - 6 * (1 / 6) * (5 / 6) ** 5) == stats.LUCK
+
+
+def test_a_parrot_gives_the_8b_models_replies():
+    same, turns = parrots_replies()
+    readme(f"gives its reply on {same} turns of {turns}")
+    card(f"gives its reply on {same} of the {turns} turns")
+
+
 def test_the_gap_depends_on_the_menu():
-    evicted = {"policy": "evict", "condition": "standard"}
-    assert [wins("confirmation", task=task, **evicted) for task in ("keycard", "door")] == [36, 9]
-    luck = 1 - (5 / 6) ** 6 - 6 * (1 / 6) * (5 / 6) ** 5  # two right intents or more in six turns
-    assert round(100 * luck) == 26
-    further = report("confirmation").tests
-    assert round(further.holm_p["keycard wins against luck (26%)"], 3) == 0.031
-
-    smol, granite = (planned(name).loc["won"] for name in ("confirmation", "confirmation_granite"))
-    gap, short = "evict: keycard minus door", "evict, short menu: keycard minus door"
-    assert [smol.value[gap], granite.value[gap]] == pytest.approx([0.27, 0.88])
-    assert max(smol.p[gap], granite.p[gap], granite.holm_p[short]) < 0.001
-    assert (round(smol.value[short], 2), round(smol.p[short], 3)) == (-0.13, 0.344)
-    assert round(granite.value[short], 2) == 0.8
-    assert round(smol.holm_p["keycard, evict: standard minus random"], 3) == 0.114
-
-    for name, won in [("confirmation", False), ("confirmation_granite", True)]:
-        keycard = games(name, task="keycard", **evicted)
-        assert [e.won for e in keycard if e.menu[0] == "explore"] == [won] * 18
+    luck = report("confirmation").tests.holm_p["keycard wins against luck (26%)"]
+    floor = contrast("confirmation", "keycard, evict: standard minus random")
+    smol, granite = (
+        [e.won for e in games(name, task="keycard", **EVICTED) if e.menu[0] == "explore"]
+        for name in MODELS[:2]
+    )
+    card(
+        f"Its {wins('confirmation', task='keycard', **EVICTED)} keycard wins stand against "
+        f"{points(stats.LUCK)} by luck ({p(luck)}), and its lead over `random` on {floor.seeds} "
+        f"seeds could be chance ({p(floor.holm_p)}",
+        f"it won {sum(smol)} of the {len(smol)} keycard games whose standard menu",
+        f"Granite 2B won all {sum(granite)}",
+    )
 
 
 def test_pinning_at_the_door():
-    evicted = games("confirmation", task="door", policy="evict", condition="standard")
-    assert sum(episode.won for episode in evicted if episode.setup.seed < 230) == 1
-    assert wins("confirmation", task="door", policy="pin") == 30
-    assert wins("confirmation", task="door", condition="random") == 17
-    assert wins("confirmation", task="door", condition="short menu") == 15
-    assert planned("confirmation").holm_p["won", "door: pin minus evict"] < 0.001
+    pinned = table("confirmation", task="door", policy="pin")
+    door = partial(wins, "confirmation", task="door", seed=list(pinned.seed))
+    test = p(contrast("confirmation", "door: pin minus evict").holm_p)
+    readme(
+        f"On {len(pinned)} seeds the model won {door(policy='pin')} with that line pinned and "
+        f"{door(**EVICTED)} with it evicted ({test}), "
+        f"where random moves won {door(condition='random')}",
+        f"it won {door(condition='short menu')} after eviction",
+    )
+    card(
+        f"SmolLM3 won {door(policy='pin')} of seeds {pinned.seed.min()}-{pinned.seed.max()} "
+        f"under `pin` and {door(**EVICTED)} under `evict` ({test}"
+    )
 
 
-def test_granite_fails_its_gate_by_replying_exit():
-    lost = [e for e in load(DATA / "confirmation_granite" / "gate").records if not e.won]
-    assert [episode.setup.task for episode in lost] == ["door"] * 5
-    assert {turn.reply.lower() for episode in lost for turn in deciding(episode)} == {"exit"}
+def test_how_the_granites_lost_at_the_gate():
+    small, large = (games(gate(name), won=False) for name in MODELS[1:])
+    (reply,) = {turn.reply.lower() for episode in small for turn in deciding(episode)}
+    ((intent, *more),) = {tuple(turn.intent for turn in deciding(e)) for e in large}
+    card(
+        f"In each of its {len(small)} losses at the gate, every reply at the fork is `{reply}`",
+        f"In its {len(large)} losses at the gate, it replied `{intent}` "
+        f"{1 + more.count(intent)} times",
+    )
 
 
-def test_the_8b_model_guesses_the_keycard_and_wanders_at_the_door():
-    totals = study("confirmation_8b").episodes.groupby(["condition", "policy", "task"]).won.sum()
-    assert totals["standard", "evict"].to_dict() == {"door": 0, "keycard": 100}
-    assert totals["short menu", "evict"].to_dict() == {"door": 1, "keycard": 30}
-    assert totals["standard", "pin", "door"] == 30
-    assert sorted(report("confirmation").models.value) == pytest.approx([0.27, 0.88, 1])
-    lost = [e for e in load(DATA / "confirmation_8b" / "gate").records if not e.won]
-    assert [episode.setup.task for episode in lost] == ["keycard"] * 3
-    assert {turn.intent for episode in lost for turn in deciding(episode)} == {"attack"}
+def test_wins_at_every_budget():
+    evicted = table("every_budget", policy="evict")
+    rate = evicted.groupby(["task", "objective_on_arrival"]).won.mean()
+    assert rate["door", True] == 1
+    card(
+        f"the door was won {rate['door', False]:.0%} of the time when the objective had gone",
+        f"those rates are {rate['keycard', False]:.0%} and {rate['keycard', True]:.0%}. "
+        f"They rest on {seeds('every_budget')} seeds",
+        f"the model won {wins('controls', task='keycard', **WHOLE)} keycard games with its whole "
+        f"transcript, and {wins('controls', task='keycard', condition='never told')} when",
+    )
+    readme(f"This chart has {seeds('every_budget')} seeds")
 
 
 def test_pin_falls_to_the_whole_transcripts_score():
-    pinned = games("every_budget", task="keycard", policy="pin")
-    assert all(turn.objective_visible for episode in pinned for turn in episode.log)
-    assert [sum(e.won for e in pinned if e.setup.budget == b) for b in (128, 400)] == [10, 5]
-
-    roomy = [episode for episode in pinned if episode.setup.budget == 400]
-    for episode in roomy:
+    pinned = {"task": "keycard", "policy": "pin"}
+    assert all(t.objective_visible for e in games("every_budget", **pinned) for t in e.log)
+    least, most = table("every_budget", **pinned).budget.agg(["min", "max"]).astype(int)
+    tight, roomy = (wins("every_budget", budget=budget, **pinned) for budget in (least, most))
+    for episode in games("every_budget", budget=most, **pinned):
         whole = study("controls").episode(f"keycard-full-seed{episode.setup.seed}")
         assert [t.prompt for t in deciding(episode)] == [t.prompt for t in deciding(whole)]
         assert episode.won == whole.won
-    replies = Counter(
-        " ".join(sorted({turn.intent for turn in deciding(e)})) for e in roomy if not e.won
+    lost = games("every_budget", budget=most, won=False, **pinned)
+    said = Counter(min(turn.intent for turn in deciding(episode)) for episode in lost)
+    readme(
+        f"`pin` falls from {tight} wins to {roomy}",
+        f"At {most} tokens nothing is cut, and it loses the same {len(lost)} games",
     )
-    assert replies == {"keycard": 2, "explore": 1, "north": 1, "north south": 1}
-    assert wins("controls", task="keycard", condition="never told") == 7
+    card(
+        f"`pin` falls from {tight} wins at {least} tokens to {roomy} at {most}",
+        f"At {most} its prompts are those of `full`, and it loses the same {len(lost)} seeds. "
+        f"In {said['keycard']} it repeats `keycard` after taking it, in {said['explore']} "
+        f"`explore`, and in {said['north']} it names passages",
+    )
 
 
-def test_mask_drops_the_objective():
-    masked = games("every_budget", task="door", policy="mask")
-    assert masked and not any(episode.arrival.objective_visible for episode in masked)
+def test_only_the_policies_that_keep_the_objective_win_at_the_door():
+    played = pd.concat(map(table, ["rot", "controls", "every_budget"]))
+    played = played.query("task == 'door' and budget == 144 and condition == 'standard'")
+    won = played.drop_duplicates(["policy", "seed"]).groupby("policy").won.sum()
+    coin = seeds("rot") // 2
+    assert won[["evict", "last_n", "notice", "mask", "summary"]].max() <= coin
+    card(
+        f"won all {won[['pin', 'head_and_tail', 'clamp', 'compact']].min()} door games",
+        f"won more than {coin}",
+    )
+    assert not table("every_budget", task="door", policy="mask").objective_on_arrival.any()
 
 
 def test_the_errand_goes_wrong_while_its_transcript_is_short():
-    first_wrong = [
-        next(turn.prompt_tokens for turn in episode.log if turn.kind != "goal")
-        for episode in games("maps", condition="6 steps", policy="full")
-    ]
-    assert (len(first_wrong), min(first_wrong), max(first_wrong)) == (16, 91, 172)
-    long_errand = {"map_only": 9, "full": 1, "restart_with_map": 2, "restart": 1}
-    assert {p: wins("maps", condition="6 steps", policy=p) for p in long_errand} == long_errand
-    assert round(planned("maps").p["won", "6 steps: map_only minus full"], 3) == 0.008
-    assert wins("maps", condition="2 steps", policy="full") == 13
-    assert wins("maps", condition="6 steps, random") == 0
+    sizes, long = first_wrong_sizes(), partial(score, "maps", condition="6 steps")
+    test = contrast("maps", "6 steps: map_only minus full")
+    card(
+        f"comes at {min(sizes)} to {max(sizes)} tokens, in all {len(sizes)} games",
+        row(f"{long(policy='map_only')} against {long(policy='full')}", figure(test.p)),
+        f"to-do list. `random` won {wins('maps', condition='6 steps, random')}",
+        f"`maps`, wins of {seeds('maps')}",
+    )
+    policies = ["map_only", "both", "trusting_map", "stale_map", "both_stale", "misread_map"]
+    won = table("maps").groupby(["condition", "policy"]).won.sum()
+    for steps in ("2 steps", "6 steps"):
+        arms = [(steps + more, "full") for more in ("", ", plain filler", ", near-miss filler")]
+        arms += [(steps, policy) for policy in [*policies, "restart", "restart_with_map"]]
+        card(row(steps, *(won.get(arm, "") for arm in arms)))
 
 
 def test_the_map_won_but_the_short_transcript_left_few_wins_to_lose():
-    by_length = [wins("buried", policy="full", noise=n, yardstick=None) for n in (200, 1000, 4000)]
-    assert by_length == [7, 10, 8] and wins("buried", policy="map_only") == 20
-    assert wins("buried", yardstick="random") == 0
-    tests = planned("buried").loc["won"]
-    assert tests.p["4000 tokens of noise: map_only minus full"] < 0.001
-    length = tests.loc["longest transcript minus shortest", ["value", "low", "high", "p"]]
-    assert list(length) == pytest.approx([0.05, -0.27, 0.37, 1], abs=0.005)
-    assert re.search("fails the competence gate.* 14/20", str(report("buried")))
+    whole = {"policy": "full", "yardstick": None}
+    short, middle, long = (wins("buried", noise=n, **whole) for n in (200, 1000, 4000))
+    mapped, luck = wins("buried", policy="map_only"), wins("buried", yardstick="random")
+    test = contrast("buried", "4000 tokens of noise: map_only minus full")
+    length = contrast("buried", "longest transcript minus shortest")
+    readme(
+        f"On {test.seeds} seeds, among 4,000 tokens of noise, Granite 8B won {mapped} errands "
+        f"with a map and {long} without ({p(test.p)}), where random moves won {luck}",
+        f"it won only {short} even among 200 tokens",
+    )
+    card(
+        row(f"{mapped}/{test.seeds} against {long}/{test.seeds}", figure(test.p)),
+        f"won {short}, {middle} and {long} games of {test.seeds} among 200, 1,000 and 4,000 tokens",
+        f"is {points(length.value)} points ({points(length.low)} to {points(length.high)}, "
+        f"{p(length.p)}), and `random` won {luck}",
+    )
+    assert "fails the competence gate" in str(report("buried"))
 
 
 def test_how_the_noisy_errand_was_lost():
-    played = games("buried", yardstick=None)
-    lost = [Counter(t.intent for t in e.log if t.kind == "wrong") for e in played if not e.won]
-    assert (sum(max(pulls.values()) >= 5 for pulls in lost), len(lost)) == (28, 35)
-    for policy, longest in [("full", 6609), ("map_only", 922)]:
-        turns = [turn for e in played if e.setup.policy == policy for turn in e.log]
-        assert max(turn.prompt_tokens for turn in turns) == longest
+    lost = games("buried", yardstick=None, won=False)
+    pulls = [Counter(turn.intent for turn in e.log if turn.kind == "wrong") for e in lost]
+    repeated = sum(max(counts.values()) >= 5 for counts in pulls)
+    longest = {}
+    for policy in ("full", "map_only"):
+        turns = [turn for e in games("buried", policy=policy, yardstick=None) for turn in e.log]
+        longest[policy] = max(turn.prompt_tokens for turn in turns)
         assert not any(turn.cut_by_server for turn in turns)
+    card(
+        f"five times or more in {repeated} of its {len(lost)} losses",
+        f"reached {longest['full']:,} tokens with the transcript, and {longest['map_only']} with",
+    )
 
 
-def test_the_four_parts_did_not_help():
-    tests = planned("doors")
-    assert tests.p["repeat_knocks", "still world: records minus successes"] > 0.025
-    assert tests.p["won", "changing world: records minus permanent"] > 0.025
-    assert round(tests.holm_p["won", "still world: records minus successes"], 2) == 0.25
-    assert round(tests.holm_p["won", "changing world: records minus traces"], 3) == 0.018
+@pytest.mark.parametrize("name", ["doors", "doors_8b"])
+def test_the_hubs_tables(name):
+    totals = table(name).groupby(["condition", "policy"])
+    won, knocks = totals.won.sum(), totals.repeat_knocks.mean()["still world"]
+    changing = partial(score, name, condition="changing world")
+    card(
+        row(
+            f"{knocks['records']:.2f} against {knocks['successes']:.2f}",
+            figure(contrast(name, *FEWER_KNOCKS).p),
+        ),
+        row(
+            f"{changing(policy='records')} against {changing(policy='permanent')}",
+            figure(contrast(name, CONDITION_HELPS).p),
+        ),
+        row(f"Wins of {seeds(name)}", "`successes`"),
+    )
+    policies = ["successes", "permanent", "flags", "records", "traces"]
+    for world in ("still world", "changing world"):
+        arms = [(world, policy) for policy in [*policies, "flags_watched", "records_watched"]]
+        arms.append((f"{world}, random", "full"))
+        card(row(f"`{name}`, {world}", *(won.get(arm, "") for arm in arms)))
 
-    totals = study("doors").episodes.groupby(["condition", "policy"])
-    won, knocks = totals.won.sum(), totals.repeat_knocks.sum()
-    arms = ["successes", "permanent", "flags", "records", "traces"]
-    arms += ["flags_watched", "records_watched"]
-    assert list(won["still world"][arms]) == [10, 18, 16, 16, 17, 16, 16]
-    assert list(won["changing world"][arms]) == [3, 4, 3, 3, 13, 17, 15]
-    assert [won[f"{world} world, random", "full"] for world in ("still", "changing")] == [15, 7]
-    kept = knocks[:, "flags"] / knocks[:, "successes"]
-    assert round(kept["still world"], 1) == 0.5 and kept["changing world"] > 0.95
+
+def test_the_four_parts_did_not_help_the_smaller_model():
+    assert min(contrast("doors", *FEWER_KNOCKS).p, contrast("doors", CONDITION_HELPS).p) > 0.05
+    flags, records = (
+        contrast("doors", f"changing world: {policy}_watched minus {policy}").holm_p
+        for policy in ("flags", "records")
+    )
+    raw = contrast("doors", "changing world: records minus traces")
+    card(
+        f"for flags and for records ({p(flags)} and {figure(records)}",
+        f"beat `records` there ({p(raw.holm_p)}",
+    )
 
 
 def test_records_save_the_8b_model_some_knocks_and_raw_logs_save_more():
-    tests = planned("doors_8b")
-    assert round(tests.p["repeat_knocks", "still world: records minus successes"], 3) == 0.025
-    assert round(tests.p["won", "changing world: records minus permanent"], 3) == 0.18
-    assert round(tests.holm_p["repeat_knocks", "still world: records minus traces"], 3) == 0.032
-    assert round(tests.p["won", "changing world: records minus traces"], 2) == 0.07
-
-    totals = study("doors_8b").episodes.groupby(["condition", "policy"])
-    won, knocks = totals.won.sum(), totals.repeat_knocks.mean()
-    still = ["successes", "records", "traces"]
-    assert list(knocks["still world"][still]) == pytest.approx([2.85, 1.55, 0.35])
-    assert knocks["still world, random", "full"] == pytest.approx(2.3)
-    assert list(won["still world"][still]) == [10, 18, 19]
-    changing = ["permanent", "records", "traces", "records_watched"]
-    assert list(won["changing world"][changing]) == [8, 13, 19, 17]
+    knocks = table("doors_8b", condition="still world").groupby("policy").repeat_knocks.mean()
+    luck = table("doors_8b", condition="still world, random").repeat_knocks.mean()
+    won = table("doors_8b", condition="changing world").groupby("policy").won.sum()
+    fewer, condition = contrast("doors_8b", *FEWER_KNOCKS), contrast("doors_8b", CONDITION_HELPS)
+    raw_knocks = contrast("doors_8b", "still world: records minus traces", "repeat_knocks")
+    raw_wins = contrast("doors_8b", "changing world: records minus traces")
+    readme(
+        f"On {fewer.seeds} seeds they cut repeat knocks from {knocks['successes']:.2f} to "
+        f"{knocks['records']:.2f} a game ({p(fewer.p)}; random moves made {luck:.1f})",
+        f"they won {won['records']} games with the condition and {won['permanent']} without "
+        f"({p(condition.p)}; random moves won "
+        f"{wins('doors_8b', condition='changing world, random')})",
+        f"won {won['traces']}, a lead that could be chance (p = {raw_wins.p:.2f})",
+    )
+    card(
+        f"to {knocks['traces']:.2f} a game ({p(raw_knocks.holm_p)}",
+        f"an interval from {points(condition.low)} to {points(condition.high)} points",
+        f"{won['traces']} against {won['records']}, rests on p = {raw_wins.p:.2f}",
+    )
 
 
 @pytest.mark.parametrize("policy", ["flags_watched", "records_watched"])
@@ -194,62 +361,131 @@ def test_the_watcher_names_the_door_to_try(policy):
     assert named and all(winning_move == door for winning_move, door in named)
 
 
-@pytest.mark.parametrize(("name", "misled", "unaided"), [("signs", 6, 5), ("signs_8b", 8, 0)])
-def test_the_sign_has_one_wording(name, misled, unaided):
-    signed = [e for e in games(name, yardstick=None) if "EXIT" in e.arrival.observation]
+@pytest.mark.parametrize("name", ["signs", "signs_8b"])
+def test_each_model_follows_a_sign_of_one_wording(name):
+    signs = ["right sign", "no sign", "wrong sign"]
+    for policy in ("evict", "pin"):
+        card(row(f"`{name}`: `{policy}`", *(wins(name, policy=policy, condition=s) for s in signs)))
+    signed = games(name, policy="evict", condition=["right sign", "wrong sign"])
     assert {episode.arrival.observation.partition("with ")[2] for episode in signed} == {
         f"an EXIT sign over the {side} one." for side in ("north", "south")
     }
-    evicted = [episode for episode in signed if episode.setup.policy == "evict"]
-    assert len(evicted) == 40 and len({episode.setup.seed for episode in evicted}) == 20
-    assert all(f"the {e.log[-1].intent} one" in e.arrival.observation for e in evicted)
-    assert len(games(name, policy="pin", sign="wrong", outcome="dead_end")) == misled
-    assert wins(name, policy="evict", condition="no sign") == unaided
+    followed = sum(f"the {e.log[-1].intent} one" in e.arrival.observation for e in signed)
+    card(
+        f"followed the sign in all {followed} runs that had one "
+        f"(sign-flip {p(stats.sign_flip([1] * seeds(name)).p)}), where a coin would in "
+        f"{len(signed) // 2}",
+        row(f"Wins of {seeds(name)}", "Right sign"),
+    )
+    assert followed == len(signed)
+
+
+def test_a_wrong_sign_misleads_a_pinned_model():
+    smol, large = (misled_under_pin(name) for name in ("signs", "signs_8b"))
+    luck = (wins("signs_8b", yardstick="random", sign=s) for s in ("right", "none", "wrong"))
+    card(
+        row("`signs_8b`: `random`", *luck),
+        f"cost SmolLM3 {points(abs(smol.value))} points against no sign, and Granite 8B "
+        f"{points(abs(large.value))} ({p(smol.holm_p)} and {figure(large.holm_p)}",
+    )
 
 
 def test_the_patrol_beside_its_floor():
-    expected = {"full": 30, "pin": 6, "compact": 18, "pointer": 26, "scout_raw": 0}
-    assert {p: wins("patrol", condition="standard", policy=p) for p in expected} == expected
-    assert wins("patrol", condition="guesser") == 11
-    assert planned("patrol").p["won", "full minus pin, 160 tokens"] < 0.001
+    def scores(name, policy):
+        played = table(name, policy=policy, condition="standard")
+        return f"| {played.won.sum()} | {played.tokens.mean():,.0f} |"
+
+    def against_pin(name, policy):
+        test = contrast(name, f"160 tokens: {policy} minus pin")
+        return f"{scores(name, policy)} {interval(test)}, {p(test.holm_p)}"
+
+    whole = contrast("patrol", "full minus pin, 160 tokens")
+    guided = contrast("patrol", "160 tokens: guided minus compact")
+    card(
+        row("The patrol", f"Wins of {seeds('patrol')}"),
+        f"`full` {scores('patrol', 'full')} {interval(whole)}, {p(whole.p)}",
+        f"`pin` {scores('patrol', 'pin')}",
+        *(f"`{n}` {against_pin('patrol', n)}" for n in ("evict", "compact", "guided", "pointer")),
+        *(f"`{n}` {against_pin('lookout', n)}" for n in ("lookout_raw", "lookout_line")),
+        *(
+            against_pin("patrol", scout).replace(" | ", " each | ", 1)
+            for scout in ("scout_raw", "scout_line")
+        ),
+        f"by {points(guided.value)} points, which could be chance ({p(guided.holm_p)})",
+        f"`guesser` won {wins('patrol', condition='guesser')} and "
+        f"`random` {wins('patrol', condition='random')}",
+    )
 
 
 def test_the_models_own_notes_beside_their_floors():
-    p = planned("own_notes").p["won"]
-    assert round(p["noted_errand, 6 steps: own_map minus map_only"], 3) == 0.031
-    assert p["noted_hub, changing world: own_records minus records"] == 0.25
-    floors = games("own_notes", model="scripted:random", won=True)
-    assert Counter(episode.setup.task for episode in floors) == {"noted_hub": 7}
-    assert wins("own_notes", policy="traces") == 13
+    ratios = []
+    for task, setting, policies in [
+        ("noted_errand", "6 steps", ["full", "map_only", "own_map"]),
+        ("noted_hub", "changing world", ["successes", "records", "own_records"]),
+    ]:
+        played = table("own_notes", condition=setting).groupby("policy")
+        _, code, own = policies
+        test = contrast("own_notes", f"{task}, {setting}: {own} minus {code}")
+        luck = wins("own_notes", task=task, yardstick="random")
+        card(row(*played.won.sum()[policies], f"{interval(test)}, {p(test.p)}", luck))
+        ratios.append(played.tokens.mean()[own] / played.tokens.mean()[code])
+        assert table("own_notes", policy=own).false_notes.max() == 0
+    first = [e.arrival for e in games("own_notes", policy="own_records")]
+    calls = [json.loads(call)["arguments"] for turn in first for call in turn.summaries]
+    dated = sum(bool(re.match(r"20[012]\d-", str(call.get("at_time")))) for call in calls)
+    records = sum(line.startswith("Is the exit") for turn in first for line in turn.window)
+    early = sum(bool(re.search("timer has run out. Reopen", turn.prompt)) for turn in first)
+    card(
+        f"`own_notes`, wins of {seeds('own_notes')}",
+        f"the raw logs won {wins('own_notes', policy='traces')}",
+        f"took {ratios[0]:.1f} and {ratios[1]:.1f} times the tokens",
+        f"in {stale_notes()} games, a timer that had not run out said to have done so in {early}, "
+        f"and made-up past dates in {dated} of the first {records} records",
+    )
 
 
 def test_the_ledger_helps_at_the_order_desk_and_recall_does_not():
-    totals = study("exchange").episodes.groupby(["condition", "policy"], sort=False)
+    totals = table("exchange").groupby(["condition", "policy"])
     arms = [("standard", "full"), ("standard", "pin"), ("recall", "pin"), ("standard", "ledger")]
-    table = totals[["won", "wrong_ids", "looked_again"]].sum().loc[[*arms, ("random", "full")]]
-    assert table.T.values.tolist() == [[28, 8, 3, 30, 1], [11, 83, 84, 4, 18], [2, 13, 20, 1, 23]]
-    tests = planned("exchange").loc["won"]
-    assert tests.p["860 tokens: ledger minus pin"] < 0.001
-    assert round(tests.holm_p["pin, 860 tokens: recall minus standard"], 3) == 0.359
-    assert load(DATA / "exchange" / "gate").episodes.won.sum() == 18
-
-    whole, ledger = (games("exchange", condition="standard", policy=p) for p in ("full", "ledger"))
-    sizes = [sum(e.arrival.prompt_tokens for e in arm) / 30 for arm in (whole, ledger)]
-    assert round(sizes[0] - sizes[1], -1) == 40
+    totals = totals[["won", "wrong_ids", "looked_again"]].sum().loc[[*arms, ("random", "full")]]
+    totals = totals.astype(int)
+    _, pin, _, ledger, luck = totals.won
+    test = contrast("exchange", "860 tokens: ledger minus pin")
+    recall = contrast("exchange", "pin, 860 tokens: recall minus standard")
+    readme(
+        f"On {test.seeds} seeds Granite 8B made {ledger} right exchanges with it and {pin} under "
+        f"`pin` ({p(test.p)}), where random calls made {luck}"
+    )
+    whole, shrunk = (games("exchange", condition="standard", policy=n) for n in ("full", "ledger"))
+    saved = sum(e.arrival.prompt_tokens for e in whole) / len(whole)
+    saved -= sum(e.arrival.prompt_tokens for e in shrunk) / len(shrunk)
+    card(
+        f"Granite 8B, {test.seeds} games each",
+        row("Right exchanges", *totals.won),
+        row("Wrong ids passed, in all", *totals.wrong_ids),
+        row("Games in which it looked again", *totals.looked_again),
+        f"is {points(test.value)} points ({points(test.low)} to {points(test.high)}, "
+        f"sign-flip {p(test.p)})",
+        f"did not help ({points(recall.value)} points, {p(recall.holm_p)}",
+        f"only about {round(saved, -1):.0f} tokens shorter",
+    )
 
 
 def test_under_pin_the_model_makes_up_an_id_before_it_looks():
-    found = []
-    for episode in games("exchange", policy="pin"):
+    pinned, next_calls, recalls = games("exchange", policy="pin"), [], 0
+    for episode in pinned:
         task, turns = Exchange(episode.setup.seed), deciding(episode)
         tools = [call_in(turn.intent or "none()")[0] for turn in turns]
         assert tools[0] == "exchange"
         assert not any(variant["item_id"] in turns[0].intent for variant in task.variants)
         if "recall" in tools:
+            recalls += 1
             assert tools[:3] == ["exchange", "exchange", "recall"]
-            found.append((task.wanted["item_id"] in turns[3].observation, tools[3]))
-    assert Counter(found) == {
-        (True, "list_variants"): 10,
-        (True, "exchange"): 1,
-        (False, "exchange"): 2,
-    }
+            if task.wanted["item_id"] in turns[3].observation:
+                next_calls.append(tools[3])
+    card(
+        f"all {len(pinned)} games under `pin` open with a made-up id. "
+        f"The model called `Recall` in {recalls}",
+        f"It got the wanted record in {len(next_calls)}, "
+        f"and in {next_calls.count('list_variants')} of those",
+    )

@@ -1,130 +1,295 @@
-"""What each lesson's prose says of its results. A cell's own output is compared by nbval."""
+"""Each result in a lesson's prose, worked out again. A cell's own output is compared by nbval."""
 
 import json
 import re
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from course import file_of
+from prose import says
+from results import (
+    EVICTED,
+    WHOLE,
+    contrast,
+    deciding,
+    first_wrong_sizes,
+    games,
+    misled_under_pin,
+    parrots_replies,
+    points,
+    report,
+    rows,
+    seeds,
+    stale_notes,
+    table,
+    wins,
+)
 
-from doomrot_kit import context, fit, load, play, stats, tokens
+from doomrot_kit import context, fit, play, stats, tokens
+from doomrot_kit.core.agent import SUMMARY_TOKENS
+from doomrot_kit.paths import DATA, HOME
 
 pytestmark = pytest.mark.slow  # each runs its lesson a second time
+p = stats.p_text
+SIGN_STUDIES = ["signs", "signs_8b"]
 
 
 @pytest.fixture
 def lesson(names_in):
-    return lambda number: SimpleNamespace(**names_in(number))
+    """A lesson's names, and `says`, which requires sentences in its prose."""
+    return lambda number: SimpleNamespace(**names_in(number), says=partial(says, file_of(number)))
 
 
-def wins(episodes, *by):
-    return episodes.groupby(list(by)).won.sum()
+def won_by(episodes, *columns):
+    return episodes.groupby(list(columns)).won.sum()
 
 
 def test_the_marine(lesson):
     it = lesson(1)
-    won = wins(it.runs, "model", "task")
-    assert it.mine.won and won["HuggingFaceTB/SmolLM3-3B"].to_dict() == {"door": 10, "keycard": 6}
-    assert won["scripted:wanderer"].sum() == 0 and won["scripted:guesser", "keycard"] == 10
-    assert won["scripted:random", "keycard"] == 3
-    assert [turn.intent for turn in it.fumbled.log] == ["keycard"] * 6
-    assert wins(it.full, "task").to_dict() == {"door": 10, "keycard": 5}
+    won = won_by(it.runs, "model", "task")
+    assert it.mine.won and won["scripted:wanderer"].sum() == 0
+    assert won["scripted:guesser", "keycard"] == it.runs.seed.nunique()
+    assert {turn.intent for turn in it.fumbled.log} == {"keycard"}
+    pilot, full = won_by(it.pilot, "task"), won_by(it.full, "task")
+    assert pilot.min() >= 0.85 * seeds("pilot") and full["door"] == it.full.seed.nunique()
+    stuck = play("door", rooms=0, model=it.obvious)
+    it.says(
+        f"It said `exit` {[turn.intent for turn in stuck.log].count('exit')} times",
+        f"in those {len(it.turn.prompt.splitlines())} lines",
+        f"so {it.runs.seed.nunique()} seeds are {it.runs.seed.nunique()} different tries",
+        f"`random` won {won['scripted:random', 'keycard']} keycard games",
+        f"the model loses {10 - won['HuggingFaceTB/SmolLM3-3B', 'keycard']} keycard games",
+        f"On seed {it.fumbled.setup.seed} it takes the keycard",
+        f"win at least 85% of {seeds('pilot')} seeds",
+        f"on the {it.full.seed.nunique()} seeds that the experiments do use",
+        f"only {full['keycard']} keycard games",
+        f"One game in {1 / stats.LUCK:.0f}",
+        f"one of {len(it.episode.menu)} words",
+    )
 
 
 def test_the_window(lesson):
     it = lesson(2)
-    assert len(tokens(it.samples[1])) >= 3 * len(tokens(it.samples[0]))
-    assert 3 < it.spent[50] / it.spent[25] < 4
+    sentence, identifier, _ = (len(tokens(text)) for text in it.samples)
     assert context.evict(it.transcript, it.window) == it.kept
     assert (it.episode.outcome, it.trimmed.outcome) == ("exit", "timeout")
+    tens, units = str((128_000 - 6_000 - 500) // 2_500 + 1)
+    it.says(
+        f"costs at least {identifier // sentence} times as much",
+        f"take more than {it.spent[50] // it.spent[25]} times the tokens",
+        f"the same at {it.window.budget} tokens",
+        f"Go back to {it.window.budget}",
+        f"On seed {it.episode.setup.seed}, with the whole transcript",
+        "a budget of 128,000 tokens. Its system prompt and tools take 6,000, the user's request "
+        "takes 500, and each turn adds 2,500",
+        f"{tens}0-{units} tool calls is",
+    )
 
 
 def test_eviction(lesson):
     it = lesson(3)
-    assert [t.intent for t in it.evicted.log if t.phase == "deciding"] == ["explore"] * 6
+    (move,) = {turn.intent for turn in deciding(it.evicted)}
+    (habit,) = {turn.intent for _, turn in it.on_the_way if turn.objective_visible}
     assert all(turn.intent for turn in it.evicted.log) and it.keycard.won
-    assert {b.intent for _, b in it.on_the_way if b.objective_visible} == {"north"}
     assert [max(p, key=p.get) for p in it.asked_twice(it.evicted).values()] == ["north", "explore"]
     rate = it.runs.groupby(["task", "objective_on_arrival"]).won.mean()
-    assert rate["door", True] == 1 and rate["door", False] < 0.2
-    assert 0.4 < rate["keycard", False] < 0.6 and rate["keycard", True] < 1
     by_seed = it.runs.sort_values("budget").groupby(["task", "seed"]).won
     rises_only = by_seed.agg(lambda won: won.is_monotonic_increasing)
-    assert rises_only["door"].all() and not rises_only["keycard"].all()
-    lucky = it.runs.query("task == 'door' and won and not objective_on_arrival")
-    assert set(lucky.seed) == {7}
-    assert not it.tight.objective_on_arrival.any()
+    assert rate["door", True] == 1 and rises_only["door"].all() and not rises_only["keycard"].all()
+    (lucky,) = set(rows(it.runs, "task == 'door' and won and not objective_on_arrival").seed)
+    assert set(it.tight.objective_on_arrival) == {False}
     assert it.ahead > it.behind and stats.sign_flip(it.gaps).p > 0.05
+    played, seed = seeds("every_budget"), it.evicted.setup.seed
+    short = table("confirmation", task="door", condition="short menu")
+    it.says(
+        f"with a budget of {it.evicted.setup.budget} tokens",
+        f"On seed {seed}, neither. It {move}s the room {len(deciding(it.evicted))} times",
+        f"On seed {seed}, while it has the objective, this model says `{habit}` in every room",
+        f"On seed {seed} it is far less sure",
+        f"from {it.runs.budget.min():.0f} tokens to {it.runs.budget.max():.0f}, on {played} seeds",
+        f"{played - 1} of the {played} change at exactly the budget",
+        f"On seed {lucky} the model guesses right",
+        f"Without it, it won {rate['door', False]:.0%}",
+        f"wins {rate['keycard', False]:.0%} of its games with no objective, "
+        f"and {rate['keycard', True]:.0%} with it",
+        f"At {it.tight.budget.max():.0f} tokens the objective is gone on arrival on every seed",
+        f"The rates rest on {played} seeds",
+        f"Luck wins {stats.LUCK:.0%} of keycard games",
+        f"wins only {wins('controls', task='keycard', **WHOLE)} of these {played}",
+        f"it won {short.won.sum()} of {len(short)} on other seeds",
+    )
 
 
-def test_compaction(lesson):
+def test_compaction_at_the_door(lesson):
     it = lesson(4)
-    assert "Fought 3 imps" in it.window.summarise(it.first_turns)
-    assert str(it.first_turns).count("You fought") == 2 and play("door", "pin", 144).won
+    (imps,) = re.findall(r"Fought (\d) imps", it.window.summarise(it.first_turns))
+    assert play("door", "pin", 144).won and not it.evicted.won
     assert play("door", it.my_compact, 144).log == play("door", "compact", 144).log
-    assert sum(episode.won for episode in it.trusting) == 2
     assert [text.startswith("North path") for text in it.rounds] == [True, False, False]
-    assert it.rot.episodes.query("policy == 'compact'").won.mean() > 0.95
-    table = it.episodes.groupby(["task", "policy"]).agg({"won": "sum", "tokens": "mean"})
+    assert rows(it.rot.episodes, "policy == 'compact'").won.mean() > 0.95
+    totals = it.episodes.groupby(["task", "policy"]).agg({"won": "sum", "tokens": "mean"})
     for task in ("door", "keycard"):
-        assert table.won[task, "pin"] == table.won[task, "compact"] == 10
-        assert table.tokens[task].idxmin() == "pin"
-    assert table.tokens["door", "evict"] > table.tokens["door", "compact"]
+        assert totals.won[task, "pin"] == totals.won[task, "compact"]
+        assert totals.tokens[task].idxmin() == "pin"
+    assert totals.tokens["door", "evict"] > totals.tokens["door", "compact"]
+    it.says(
+        f"At {it.evicted.setup.budget} tokens eviction drops that line",
+        f"On seed {it.evicted.setup.seed} there were {str(it.first_turns).count('You fought')} "
+        f"fights, and the summary has {imps}",
+        f"{sum(episode.won for episode in it.trusting)}. A log is mostly events",
+        f"at {it.rot.episodes.budget.nunique()} budgets",
+        f"Each dot is {seeds('rot')} seeds",
+        f"On these {seeds('rot')} seeds, the pin is enough",
+        f"On the door task, {seeds('rot')} seeds",
+    )
 
-    assert it.guessed.outcome == "dead_end" and it.compacted.answer == "yellow"
+
+def test_compaction_on_the_patrol(lesson):
+    it = lesson(4)
+    assert it.guessed.outcome == "dead_end" and it.pointed.won and it.reported.won
     summaries = [summary for turn in it.compacted.log for summary in turn.summaries]
-    assert ["yellow" in summary for summary in summaries] == [True, False, False]
-    assert not it.named.query("policy == 'Objective pinned' and turn == 13")["exit named"].any()
-    won = wins(it.patrol.episodes, "condition", "policy")
-    assert list(won["standard"][["full", "pin", "compact", "guided"]]) == [30, 6, 18, 25]
-    assert won["guesser", "full"] == 11
-    spent = it.runs.query("condition == 'standard'").groupby("policy").tokens.mean()
-    assert spent["compact"] > spent["full"]
-    holm = stats.Report.of("patrol").paired.query("measure == 'won'").set_index("comparison").holm_p
-    assert round(holm["160 tokens: compact minus pin"], 3) == 0.011
-    assert round(holm["160 tokens: guided minus compact"], 2) == 0.18
+    assert [it.guessed.answer in summary for summary in summaries] == [True, False, False]
+    at_the_doors = rows(it.named, "policy == 'pin' and turn == 13")
+    assert len(at_the_doors) == seeds("patrol") and not at_the_doors["exit named"].any()
+    standard = rows(it.runs, "condition == 'standard'")
+    won, spent = won_by(standard, "policy"), standard.groupby("policy").tokens.mean()
+    assert spent["compact"] > spent["full"] and spent.idxmin() == "lookout_line"
+    assert round(spent["lookout_line"] / spent["full"], 1) == 0.5
+    assert won["lookout_line"] == seeds("lookout")
     kept = it.kept.groupby(["events kept", "rule"])["exit named"].mean()
     assert list(kept[3]) == [0, 1] and kept[1].max() < 0.1
+    assert contrast("patrol", "160 tokens: guided minus compact").p > 0.05
+    repairs = [("patrol", "compact"), ("patrol", "pointer"), ("lookout", "lookout_line")]
+    weakest = max(contrast(name, f"160 tokens: {n} minus pin").holm_p for name, n in repairs)
+    seed = it.guessed.setup.seed
+    it.says(
+        f"perfect play takes {len(it.reported.log)}",
+        f"a budget of {it.guessed.setup.budget} tokens",
+        f"On seed {seed} it picks a wrong one",
+        f"the exit is the {it.guessed.answer} door",
+        f"Not on seed {seed}",
+        f"has {seeds('patrol')} games",
+        f"compaction won {won['compact']} patrols, and the pin {won['pin']}",
+        f"On seed {seed} it answers `{it.pointed.log[-2].intent}`",
+        f"That cost {len(it.pointed.log) - len(it.guessed.log)} more turn",
+        f"The pointer won {won['pointer']}. The sub-agent won all {won['lookout_line']}, for half",
+        f"it won {wins('patrol', policy='guided')} patrols. That gain over {won['compact']}",
+        f"from {won['pin']} wins in {seeds('patrol')} to {won['compact']}",
+        f"{won['pointer']} wins for a pointer and {won['lookout_line']} for a sub-agent",
+        f"beat the pin ({p(weakest)} at most)",
+        f"Guessing the door won {wins('patrol', condition='guesser')}",
+        f"Our first sub-agent won {wins('patrol', policy='scout_line')} game",
+        f"Our summaries had {SUMMARY_TOKENS} tokens",
+    )
 
 
-def test_the_gap(lesson):
+def test_the_gaps_shuffles(lesson):
     it = lesson(5)
-    assert 0.0005 < it.p_value(it.dealt, it.observed) < 0.0025 and 0.2 < np.mean(it.alarms) < 0.3
-    assert it.p_value(it.flipped, it.observed) == pytest.approx(0.14, abs=0.01)
+    assert 0.0005 < it.p_value(it.shuffled, it.observed) < 0.0025
+    assert it.p_value(it.flipped, it.observed) > 0.05
     assert stats.power(30, *it.rates) < 0.5 < 0.9 < stats.power(100, *it.rates)
-    assert list(wins(it.evicted, "who", "task")) == [4, 92, 0, 100, 9, 36]
-    in_order = it.evicted.assign(who=it.pd.Categorical(it.evicted.who, it.NAMES.values()))
-    models = it.fit("won ~ keycard * who", in_order).coefficient
-    assert list(models) == [0.09, -0.05, -0.09, 0.27, 0.61, 0.73]
-    policies = it.replication.assign(compact=1.0 * (it.replication.policy == "compact"))
-    both = it.fit("won ~ keycard * compact", policies)
-    assert round(both.coefficient["keycard:compact"], 2) == -0.27
+    assert report("replication").tests.p["gap, sign-flip"] > 0.05
+    it.says(
+        f"The study `rot` has {seeds('rot')} seeds",
+        f"at the {it.runs.budget.nunique()} budgets",
+        f"{len(it.runs)} episodes are not {len(it.runs)} draws. We have {len(it.gaps)}",
+        f"In about one world in {1 / np.mean(it.alarms):.0f}",
+        f"Set our own rates, {it.keycard.mean():.0%} and {it.door.mean():.0%}",
+        f"played {seeds('replication')} fresh seeds",
+    )
+
+
+def test_the_gaps_fits(lesson):
+    it = lesson(5)
+    line = it.fit("won ~ keycard", it.smol).coefficient
+    both = it.fit("won ~ keycard * compact", it.policies)
     assert both.coefficient[["keycard", "keycard:compact"]].sum() <= 0
-    assert float(both.p["keycard:compact"]) < 0.05
-    assert round(stats.Report.of("rot").tests.p["interaction, clustered"], 3) == 0.052
-    explore = it.lost.query("task == 'door'").groupby("arm").explore.mean()
-    assert round(6 * explore["SmolLM3-3B, standard"]) == 5
-    assert round(explore["SmolLM3-3B, temperature 1"], 1) == 0.5
-    assert 0.7 < explore["Granite 2B, short menu"] < 0.75 < 0.95 < explore["Granite 8B, short menu"]
-    goal = it.evicted.query("task == 'keycard'").groupby("won").goal
+    assert float(both.p["keycard:compact"]) < 0.05 < report("rot").tests.p["interaction, clustered"]
+    log_odds = it.logistic.coefficient["keycard"]
+    assert list(it.uncoded.coefficient) == list(-it.logistic.coefficient)
+    assert list(it.large.won) == list(it.large.keycard) and it.caught
+    assert it.broken.high["keycard"] - it.broken.low["keycard"] < 1
+    it.says(
+        f"which is the door: {line['Intercept']:.0%}",
+        f"it is the gap: {points(line['keycard'])} points",
+        f"by {points(both.coefficient['keycard:compact'])} points",
+        f"`np.exp({log_odds:.2f})` is {np.exp(log_odds):.1f}, so the keycard's odds are "
+        f"{np.exp(log_odds):.1f} times",
+        f"`menus` holds {it.menus.seed.nunique()} seeds",
+    )
+
+
+def test_the_gap_on_three_models(lesson):
+    it = lesson(5)
+    explore = rows(it.lost, "task == 'door'").groupby("arm").explore.mean()
+    assert explore["SmolLM3-3B, short menu"] < 0.1
+    assert explore[["Granite 2B, short menu", "Granite 8B, short menu"]].min() > 0.7
+    assert table("confirmation", task="door", condition="short menu").won.mean() == 0.5
+    assert won_by(it.evicted, "task", "who")["door"].max() < 10
+    goal = rows(it.evicted, "task == 'keycard'").groupby("won").goal
     assert goal.min()[True] >= 2 / 6 and goal.max()[False] <= 1 / 6
+    tests = [contrast(name, "evict: keycard minus door") for name in it.NAMES]
+    sizes = [points(test.value) for test in tests]
+    short = contrast("confirmation", "evict, short menu: keycard minus door")
+    gate = table(DATA / "confirmation_granite" / "gate", task="door")
+    it.says(
+        f"We tried two changes on {short.seeds} seeds",
+        f"on {seeds('confirmation')} seeds, eviction hurt the door more",
+        f"Its size ran from {min(sizes)} points to {max(sizes)}, and our first {seeds('rot')}",
+        f"gave {p(max(test.p for test in tests))} for each model",
+        f"SmolLM3's {wins('confirmation', task='keycard', **EVICTED)} keycard wins are not far "
+        f"above luck's {points(stats.LUCK)}",
+        f"its gap is {points(short.value)} points (p = {short.p:.2f})",
+        "reply on {} turns of {}".format(*parrots_replies()),
+        f"it won {gate.won.sum()} door games of {len(gate)}, and we ask for {0.85 * len(gate):.0f}",
+    )
 
 
 def test_maps(lesson):
     it = lesson(6)
-    assert it.transcript[6].startswith("Turn 6: The white switch jammed")
-    assert {turn.intent for turn in it.lost.log[-7:]} == {"purple", "yellow"}
-    assert it.mapped.won and not it.lost.won and it.chart(it.transcript).open_ends[0] == "white"
-    assert list(wins(it.long, "condition", "policy")) == [1, 9, 0]
-    assert round(it.tests.p.iloc[0], 3) == 0.008
-    short = it.runs.query("condition == '2 steps'").groupby("policy")
+    assert it.mapped.won and not it.lost.won
+    step = it.chart(it.transcript).open_ends[0]
+    (jam,) = [turn.turn for turn in it.lost.log if f"{step} switch jammed" in turn.observation]
+    after = it.lost.log[jam - 1 :]
+    assert {turn.intent for turn in after} == {"purple", "yellow"}
+    long, sizes = partial(wins, "maps", condition="6 steps"), first_wrong_sizes()
+    short = table("maps", condition="2 steps").groupby("policy")
     won, spent = short.won.sum(), short.tokens.mean()
-    assert won["full"] == 13 > won[["trusting_map", "both_stale"]].max() and not won["misread_map"]
+    assert won["full"] > won[["trusting_map", "both_stale"]].max() and not won["misread_map"]
     assert 1.3 < spent["both"] / spent["full"] < 1.4 and won["both"] <= won["full"]
     assert "Done: blue (The blue switch jammed" in it.own.log[2].window[1]
-    own = [e for e in load("own_notes").records if e.setup.policy == "own_map"]
-    stale = [any(re.search("Done:.*another pull", t.window[1]) for t in e.log) for e in own]
-    assert sum(stale) == 7 and not any(e.measures["false_notes"] for e in own)
+    assert table("own_notes", policy="own_map").false_notes.max() == 0
+    noisy = partial(wins, "buried", policy="full", yardstick=None)
+    buried = contrast("buried", "4000 tokens of noise: map_only minus full")
+    gate = table(DATA / "buried" / "gate")
+    own = partial(wins, "own_notes", condition="6 steps")
+    authors = contrast("own_notes", "noted_errand, 6 steps: own_map minus map_only")
+    longest = max(turn.prompt_tokens for episode in games("buried") for turn in episode.log)
+    first_wrong = next(turn for turn in it.lost.log if turn.kind != "goal")
+    it.says(
+        f"On seed {it.lost.setup.seed}, only {first_wrong.prompt_tokens} tokens",
+        f"On seed {it.lost.setup.seed}, {step}. The line for turn {jam} says that it jammed",
+        f"spends its last {len(after)} turns",
+        f"on the same {seeds('maps')} seeds",
+        f"{long(policy='map_only')} wins against {long(policy='full')} ({p(it.tests.p.iloc[0])}), "
+        f"where random moves won {wins('maps', condition='6 steps, random')}",
+        f"still loses {seeds('maps') - long(policy='map_only')} games with the map",
+        f"in all {len(sizes)} games at only {min(sizes)} to {max(sizes)} tokens",
+        f"it wins only {won['full']} of these seeds",
+        f"from {it.buried.noise.min():.0f} tokens to {it.buried.noise.max():,.0f}",
+        f"Among 4,000 tokens, the map won {wins('buried', policy='map_only')} games and the "
+        f"transcript {noisy(noise=4000)} ({p(buried.p)}). "
+        f"Random moves won {wins('buried', yardstick='random')}",
+        f"The shortest transcript won only {noisy(noise=200)}",
+        f"with {gate.won.sum()} wins of {len(gate)} on other seeds",
+        f"In {authors.seeds} games the flags were never wrong",
+        f"a false note in {stale_notes()} games",
+        f"won {own(policy='own_map')} games of {authors.seeds}, the code's "
+        f"{own(policy='map_only')} ({p(authors.p)}), and no map {own(policy='full')}",
+        f"has under {np.ceil(longest / 1000):.0f},000 tokens",
+    )
 
 
 def test_closed_doors(lesson):
@@ -132,52 +297,170 @@ def test_closed_doors(lesson):
     assert [turn.intent for turn in it.forgetful.log[3:]] == ["white", "green"] * 3
     assert it.memory.search("Is there a staging server?").endswith("found nothing")
     assert it.believer.row()["missed_reopening"] and it.watched.won
-    assert list(wins(it.still, "policy")[["full", "records", "successes"]]) == [15, 16, 10]
-    changing = wins(it.changing, "policy")
-    assert list(changing[["successes", "permanent", "records", "records_watched"]]) == [3, 4, 3, 15]
-    assert list(it.headlines.p.round(3)) == [0.055, 1] and it.headlines.value.iloc[0] == -1.1
     assert "The timer has run out. Reopen" in it.own.arrival.window[1]
     calls = [json.loads(call)["arguments"] for call in it.own.arrival.summaries]
-    assert all(call["at_time"].startswith("2023") for call in calls)
+    assert {call["at_time"][:4] for call in calls} == {"2023"}
+    still = won_by(it.still, "policy")
+    changing = won_by(table("doors", condition="changing world"), "policy")
+    large, luck = won_by(it.larger, "policy"), wins("doors", condition="changing world, random")
+    knocks, large_knocks = (
+        contrast(name, "still world: records minus successes", "repeat_knocks")
+        for name in ("doors", "doors_8b")
+    )
+    assert it.headlines.p.min() > 0.05
+    condition = contrast("doors_8b", "changing world: records minus permanent")
+    raw = contrast("doors_8b", "changing world: records minus traces")
+    own = partial(wins, "own_notes", condition="changing world")
+    authors = contrast("own_notes", "noted_hub, changing world: own_records minus records")
+    it.says(
+        f"On seed {it.forgetful.setup.seed} it searches the white room",
+        f"On seed {it.believer.setup.seed} it is the first note",
+        f"Over {seeds('doors')} seeds, these notes won {changing['permanent']} "
+        f"and no note won {changing['successes']}",
+        f"Luck wins {still['full']}. That is nearly as many as the {still['records']} that records "
+        f"win, and more than the {still['successes']}",
+        f"Records had {-knocks.value:.1f} fewer a game than no note, "
+        f"which could be chance ({p(knocks.p)})",
+        f"Records won {changing['records']}, bare facts {changing['permanent']}, "
+        f"and random moves {luck}",
+        f"the earlier shifts won {changing['traces']}",
+        f"With the watcher, records won {changing['records_watched']}",
+        f"with the same watcher won {changing['flags_watched']}",
+        f"Records won {large['records']} and bare facts {large['permanent']}, "
+        f"which could be chance (p = {condition.p:.2f})",
+        f"records saved {-large_knocks.value:.1f} repeat knocks a game ({p(large_knocks.p)})",
+        f"The raw logs won {wins('doors_8b', condition='changing world', policy='traces')}, but "
+        f"their lead over records could be chance too (p = {raw.p:.2f})",
+        f"On seed {it.own.setup.seed}, the first",
+        f"won {own(policy='own_records')} games of {authors.seeds} and the code's "
+        f"{own(policy='records')}, which the planned test cannot tell from chance "
+        f"(p = {authors.p:.2f}). Random moves won "
+        f"{wins('own_notes', condition='changing world, random')}",
+        f"{condition.seeds} seeds cannot tell a gain of {points(condition.value)} points",
+    )
 
 
 def test_guessability(lesson):
     it = lesson(8)
     assert len({tuple(run.arrival.window[:-1]) for run in it.runs.values()}) == 1
-    assert not any(run.arrival.objective_visible for run in it.runs.values())
+    assert {run.arrival.objective_visible for run in it.runs.values()} == {False}
     assert list(it.endings.values()) == ["exit", "timeout", "dead_end"]
-    won = wins(it.episodes, "policy", "sign")
-    assert list(won["evict"][it.SIGNS]) == [20, 5, 0]
-    assert list(won["pin"][it.SIGNS]) == [20, 20, 14] and list(it.by_seed.sum()) == [40, 0]
     assert it.dashboard.loc["right sign"].equals(it.dashboard.loc["wrong sign"])
-    assert list(it.table.index[it.table.verdict == "lost but guessable"]) == ["language", "tests"]
-    assert it.probes["port"].untold.count("5432") == 2
     assert play("signs", "pin", 144, 0, sign="wrong").arrival.objective_visible
+    guessable = list(it.table.index[it.table.verdict == "lost but guessable"])
+    assert guessable == ["language", "tests"] and it.probes["port"].untold.count("5432") == 2
+    assert set(it.probes["currency"].untold) == {"yen", "JPY"}
+    (unsure,) = games("signs", policy="evict", sign="wrong", seed=9)
+    odds = unsure.arrival.probabilities
+    assert max(odds, key=odds.get) == "explore" != unsure.arrival.intent
+    won, followed = won_by(it.episodes, "policy", "sign")["evict"], it.by_seed.followed.sum()
+    signed = len(rows(it.evicted, "signed"))
+    large = rows(stats.sign_following(table("signs_8b")), "policy == 'evict' and yardstick.isna()")
+    smol_misled, large_misled = (
+        len(table(name, policy="pin", sign="wrong", outcome="dead_end")) for name in SIGN_STUDIES
+    )
+    it.says(
+        f"On seed {it.first.setup.seed}, with no sign",
+        f"forks on {seeds('signs')} seeds",
+        f"the longest bar on seed {unsure.setup.seed}",
+        f"how all {len(it.episodes)} runs ended",
+        "They score {:.0%}, {:.0%} and {:.0%}".format(*it.rate[it.SIGNS]),
+        f"to test {won['right']} wins against {won['wrong']}",
+        f"{followed} out of {signed}, where a coin would follow {signed // 2}",
+        f"Those {signed} runs come from only {len(it.by_seed)} seeds",
+        f"also followed all {large.followed.sum()}",
+        f"drew it off in {smol_misled} runs of {seeds('signs')} ({p(misled_under_pin('signs').p)})",
+        f"{len(guessable)} are guessable",
+        "usually listens on 5432, and twice the model says so",
+        f"so all {len(it.probes['currency'].untold)} replies are right",
+        f"{list(it.table.verdict).count('confidently wrong')} of the {len(it.table)} came out",
+        f"misled Granite 8B {large_misled} times in {seeds('signs_8b')}, "
+        f"and this model {smol_misled}",
+        f"If four cases in five are cued, an agent with no memory of its task scores "
+        f"{0.8 * it.rate['right'] + 0.2 * it.rate['none']:.0%}",
+    )
 
 
-def test_your_own_agent(lesson):
+def test_your_own_agents_losses(lesson):
     it = lesson(9)
-    uses = it.audit(it.desk.messages, 650, policies=it.trim).uses
-    assert list(uses.query("not in_window").source) == ["tool"]
-    assert list(uses.query("not in_window").argument) == ["new_item_id"]
+    lost = rows(it.audit(it.desk.messages, 650, policies=it.trim).uses, "not in_window")
+    assert lost[["source", "argument"]].values.tolist() == [["tool", "new_item_id"]]
     assert it.asked[-1]["content"].startswith("Thanks. Now please exchange")
     pinned = it.study.episode("exchange-pin-860-seed0")
     assert "linen_shirt_green_large" in pinned.arrival.intent
     assert pinned.won and [turn.kind for turn in pinned.log[-2:]] == ["explore", "goal"]
+    first_calls = [e.arrival.kind for e in games("exchange", policy="pin", condition="standard")]
+    recalls = [
+        any("recall(" in (turn.intent or "") for turn in episode.log)
+        for episode in games("exchange", condition="recall")
+    ]
+    won = partial(wins, "exchange", condition="standard")
+    test = contrast("exchange", "860 tokens: ledger minus pin")
 
-    assert sum(len(message.get("tool_calls", [])) for message in it.messages) == 11
     window = str(fit(it.messages, "evict", 450))
     assert "prod-us-1" in window and "news by email" in window
     said = it.verdicts.set_index("fact").said_without
-    assert said["canary-eu-2"] == ["prod-us-1"] * 5 and said["ORD-58213"] == ["unknown"] * 5
-    assert said["Do not email the customer"].count("yes") == 3
+    assert set(said["ORD-58213"]) == {"unknown"}
+    calls = sum(len(message.get("tool_calls", [])) for message in it.messages)
+    it.says(
+        f"one id among {len(json.loads(it.desk.messages[3]['content']))}",
+        f"It does that first on all {first_calls.count('wrong')} seeds",
+        f"Here are {test.seeds} customers",
+        f"made {won(policy='ledger')} right exchanges with the ledger, and {won(policy='pin')} "
+        f"with the pin. With the whole transcript it made {won(policy='full')}",
+        f"beside the pin it made {wins('exchange', condition='recall')}. "
+        f"The model called that tool in only {sum(recalls)} games",
+        f"from {won(policy='pin')} right exchanges in {test.seeds} to {won(policy='ledger')}",
+        f"({p(test.p)}), and random calls made {wins('exchange', condition='random')}",
+        f"the agent makes {calls} tool calls",
+        "We evict at 450 tokens",
+        f"{said['canary-eu-2'].count('prod-us-1')} times out of {len(said['canary-eu-2'])}",
+        f'with {said["Do not email the customer"].count("yes")} replies of "yes"',
+    )
+
+
+def test_your_own_agents_loop_and_bill(lesson):
+    it = lesson(9)
+    *_, call, result, reply = it.history
+    assert call["tool_calls"][0]["function"]["name"] == "recall"
+    assert "no deliveries on Sundays or public holidays" in result["content"] == reply["content"]
+    bill = it.bill(it.mine)
+    share = bill.loc["trim"] / bill.loc["full"]
+    assert bill.sent.idxmin() == "trim"
+    cheapest = it.bills.bill.unstack().idxmin(axis=1)
+    assert list(cheapest) == ["full", "ledger"]
+    it.says(
+        f"Cutting nothing, `{bill.bill.idxmin()}`. `trim` sends only {share.sent:.0%} as many "
+        f"tokens, and costs {share.bill - 1:.0%} more",
+        "repeat that run {} times and {}".format(*cheapest.index)
+        + f", with a budget of {it.reports[10].cost.budget[0]:,} tokens",
+    )
+
+
+def test_your_own_agent_quotes_the_benchmark_as_the_docs_give_it():
+    """The public logs are not shipped, so the docs' table stands for them."""
+    docs = (HOME / "docs" / "your_agent.md").read_text("utf-8")
+    runs, uses = re.search(r"On (\d+) of the runs.*?calls make ([\d,]+)", docs, re.S).groups()
+    trimmed, ledger = (
+        list(map(int, re.findall(r"\| (\d+) \(", re.search(rf"{name}` \| \d+ \(.*", docs)[0])))
+        for name in ("trim_messages", "ledger")
+    )
+    least, _, most = re.findall(r"\d[\d,]*", re.search("Room after the system.*", docs)[0])
+    assert ledger[0] > trimmed[0]
+    says(
+        file_of(9),
+        f"In {runs} runs of GPT-4o",
+        f"calls used {uses} earlier values. With room for {most} tokens, plain trimming would "
+        f"have lost {trimmed[-1]} of them, and the ledger {ledger[-1]}",
+        f"With room for only {least} tokens, it loses more",
+    )
 
 
 def test_your_own_study(lesson):
     it = lesson(10)
     assert it.rate(model="oracle") == 1 and 0.15 < it.rate(model="random") < 0.35
-    leaks, seeds = map(int, re.findall(r"\d+", it.leak_test(it.Depot)))
-    assert leaks == 0 and seeds > 10
+    leaks, tried = map(int, re.findall(r"\d+", it.leak_test(it.Depot)))
+    assert leaks == 0 and tried > 10
     for leak in ("A queue at {}.", "You said: Use bay {}"):
 
         class Leaky(it.Depot):
@@ -186,7 +469,33 @@ def test_your_own_study(lesson):
                 return super().start()
 
         assert re.fullmatch(r"(1\d) leaks, on \1 seeds .*", it.leak_test(Leaky))
-    assert it.alarm[:, -1].mean() <= 0.05 and round(5 * it.alarm.any(1).mean()) == 1
     gain, shortfall = it.results.itertuples()
-    assert round(gain.value, 2) == 0.19 and it.pilot["mine"] - it.pilot["pin"] < gain.value
-    assert gain.low < 0.25 < gain.high and gain.p < 0.05 and shortfall.low > 0.3
+    hoped = it.hoped - it.pilot["pin"]
+    assert it.pilot["mine"] - it.pilot["pin"] < gain.value < hoped < gain.high
+    assert it.alarm[:, -1].mean() <= 0.05 and gain.p < 0.05 and shortfall.low > 0.3
+    it.says(
+        f"Say that is {points(hoped)} points",
+        f"What do {len(it.looks)} looks give",
+        f"About one useless idea in {1 / it.alarm.any(1).mean():.0f}",
+        f"beats `pin` by {points(gain.value)} points",
+        f"the interval allows our {points(hoped)}",
+    )
+
+
+def test_the_course_in_one_table():
+    pinned = table("confirmation", task="door", policy="pin")
+    evicted = wins("confirmation", task="door", seed=list(pinned.seed), **EVICTED)
+    signs = (stats.sign_following(table(n, policy="evict", yardstick=None)) for n in SIGN_STUDIES)
+    ((followed, signed),) = {(runs.followed.sum(), runs.signed.sum()) for runs in signs}
+    patrol, desk = (partial(wins, name, condition="standard") for name in ("patrol", "exchange"))
+    planned = [x for name in ("doors", "doors_8b") for x in rows(report(name).paired, "headline").p]
+    says(
+        file_of(10),
+        f"{pinned.won.sum()} wins against {evicted}, on {len(pinned)} seeds",
+        f"both models followed {followed} signs of {signed}",
+        f"{patrol(policy='compact')} wins of {seeds('patrol')} against {patrol(policy='pin')}",
+        f"{desk(policy='ledger')} of {seeds('exchange')} against {desk(policy='pin')}",
+        f"{wins('buried', policy='map_only')} of {seeds('buried')} against "
+        f"{wins('buried', policy='full', noise=4000, yardstick=None)} (8B)",
+        f"{sum(p_value < 0.05 for p_value in planned)} planned test of {len(planned)} passed",
+    )

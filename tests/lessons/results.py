@@ -1,0 +1,85 @@
+"""Figures from the shipped studies. A selection that finds no game fails, and is never a zero."""
+
+import re
+from functools import cache
+
+from doomrot_kit import load, stats
+from doomrot_kit.course.tasks.door import Door
+from doomrot_kit.course.tasks.keycard import Keycard
+
+WHOLE = {"policy": "full", "condition": "standard"}
+EVICTED = {"policy": "evict", "condition": "standard"}
+study = cache(load)
+report = cache(stats.Report.of)
+
+
+def rows(table, query):
+    selected = table.query(query)
+    assert len(selected), f"No row has {query}"
+    return selected
+
+
+def table(name, **columns):
+    """The study's rows that have these values. `None` selects a missing one."""
+    terms = [f"`{c}`.isna()" if v is None else f"`{c}` == {v!r}" for c, v in columns.items()]
+    return rows(study(name).episodes, " and ".join(terms) or "seed >= 0")
+
+
+def games(name, **columns):
+    chosen = set(table(name, **columns).episode)
+    return [episode for episode in study(name).records if episode.setup.name in chosen]
+
+
+def wins(name, **columns):
+    return int(table(name, **columns).won.sum())
+
+
+def score(name, **columns):
+    return f"{wins(name, **columns)}/{len(table(name, **columns))}"
+
+
+def seeds(name, **columns):
+    return table(name, **columns).seed.nunique()
+
+
+def contrast(name, comparison, measure="won"):
+    """The row of a planned comparison: its value, low, high, p and holm_p."""
+    query = f"comparison == {comparison!r} and measure == {measure!r}"
+    (row,) = rows(report(name).paired, query).itertuples()
+    return row
+
+
+def deciding(episode):
+    turns = [turn for turn in episode.log if turn.phase == "deciding"]
+    assert turns
+    return turns
+
+
+def points(share):
+    return round(100 * share)
+
+
+def parrots_replies():
+    """How many of the 8B model's replies after eviction are a parrot's, and of how many."""
+    same = []
+    for episode in games("confirmation_8b", **EVICTED):
+        task = {"door": Door, "keycard": Keycard}[episode.setup.task](episode.setup.seed)
+        same += [task.parrot(turn.prompt) == turn.intent for turn in deciding(episode)]
+    return sum(same), len(same)
+
+
+def first_wrong_sizes():
+    """The prompt's size at the first wrong move of each long errand."""
+    errands = games("maps", condition="6 steps", policy="full")
+    return [next(t.prompt_tokens for t in episode.log if t.kind != "goal") for episode in errands]
+
+
+def stale_notes():
+    """In how many games the model's own map says that a finished step needs another pull."""
+    own = games("own_notes", policy="own_map")
+    return sum(any(re.search("Done:.*another pull", t.window[1]) for t in e.log) for e in own)
+
+
+def misled_under_pin(name):
+    (row,) = report(name).tests.filter(regex="pin.*wrong|wrong.*pin", axis=0).itertuples()
+    return row
