@@ -4,11 +4,14 @@ import re
 from functools import cache
 
 from doomrot_kit import load, stats
+from doomrot_kit.course.figures import TASKS
 from doomrot_kit.course.tasks.door import Door
 from doomrot_kit.course.tasks.keycard import Keycard
 
 WHOLE = {"policy": "full", "condition": "standard"}
 EVICTED = {"policy": "evict", "condition": "standard"}
+REPORTED = {task: rate for task, (*_, rate) in TASKS.items()}  # by the original study
+
 study = cache(load)
 report = cache(stats.Report.of)
 

@@ -10,6 +10,7 @@ import pytest
 from prose import says
 from results import (
     EVICTED,
+    REPORTED,
     WHOLE,
     contrast,
     deciding,
@@ -137,6 +138,7 @@ def test_the_gap_on_three_models():
         f"where luck wins {stats.LUCK * played:.0f} and a coin {played // 2} ({p(large.p)})",
         f"SmolLM3's gap was only {points(smol.value)} points ({p(smol.p)}), "
         f"and {points(short[0].value)} with a shorter menu, on {short[0].seeds} seeds",
+        f"reported a gap of {points(REPORTED['keycard'] - REPORTED['door'])} points",
     )
     assert pytest.approx(1 - (5 / 6) ** 6 - 6 * (1 / 6) * (5 / 6) ** 5) == stats.LUCK
 
@@ -457,6 +459,7 @@ def test_the_ledger_helps_at_the_order_desk_and_recall_does_not():
         f"`pin` ({p(test.p)}), where random calls made {luck}"
     )
     whole, shrunk = (games("exchange", condition="standard", policy=n) for n in ("full", "ledger"))
+    variants_in_view = [e.arrival.prompt.count("price") for e in shrunk]
     saved = sum(e.arrival.prompt_tokens for e in whole) / len(whole)
     saved -= sum(e.arrival.prompt_tokens for e in shrunk) / len(shrunk)
     card(
@@ -467,6 +470,7 @@ def test_the_ledger_helps_at_the_order_desk_and_recall_does_not():
         f"is {points(test.value)} points ({points(test.low)} to {points(test.high)}, "
         f"sign-flip {p(test.p)})",
         f"did not help ({points(recall.value)} points, {p(recall.holm_p)}",
+        f"The ledger holds all {min(variants_in_view)} variants",
         f"only about {round(saved, -1):.0f} tokens shorter",
     )
 

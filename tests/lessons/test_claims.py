@@ -11,6 +11,7 @@ from course import file_of
 from prose import says
 from results import (
     EVICTED,
+    REPORTED,
     WHOLE,
     contrast,
     deciding,
@@ -163,9 +164,11 @@ def test_compaction_on_the_patrol(lesson):
     assert contrast("patrol", "160 tokens: guided minus compact").p > 0.05
     repairs = [("patrol", "compact"), ("patrol", "pointer"), ("lookout", "lookout_line")]
     weakest = max(contrast(name, f"160 tokens: {n} minus pin").holm_p for name, n in repairs)
+    assert {episode.log[-1].intent for episode in games("patrol", policy="scout_line")} == {"read"}
     seed = it.guessed.setup.seed
     it.says(
-        f"perfect play takes {len(it.reported.log)}",
+        f"You have {len(games('patrol', policy='scout_line')[0].log)} turns, "
+        f"and perfect play takes {len(it.reported.log)}",
         f"a budget of {it.guessed.setup.budget} tokens",
         f"On seed {seed} it picks a wrong one",
         f"the exit is the {it.guessed.answer} door",
@@ -192,6 +195,9 @@ def test_the_gaps_shuffles(lesson):
     assert stats.power(30, *it.rates) < 0.5 < 0.9 < stats.power(100, *it.rates)
     assert report("replication").tests.p["gap, sign-flip"] > 0.05
     it.says(
+        f"{REPORTED['keycard']:.0%} of keycard games won against {REPORTED['door']:.0%}",
+        f"the reported {REPORTED['keycard']:.0%} and {REPORTED['door']:.0%}",
+        f"only labels on {len(it.runs)} results",
         f"The study `rot` has {seeds('rot')} seeds",
         f"at the {it.runs.budget.nunique()} budgets",
         f"{len(it.runs)} episodes are not {len(it.runs)} draws. We have {len(it.gaps)}",
@@ -217,6 +223,8 @@ def test_the_gaps_fits(lesson):
         f"by {points(both.coefficient['keycard:compact'])} points",
         f"`np.exp({log_odds:.2f})` is {np.exp(log_odds):.1f}, so the keycard's odds are "
         f"{np.exp(log_odds):.1f} times",
+        f"now on {it.policies.seed.nunique()} seeds",
+        f"The first {seeds('rot')} seeds were too few",
         f"`menus` holds {it.menus.seed.nunique()} seeds",
     )
 
@@ -350,6 +358,8 @@ def test_guessability(lesson):
     guessable = list(it.table.index[it.table.verdict == "lost but guessable"])
     assert guessable == ["language", "tests"] and it.probes["port"].untold.count("5432") == 2
     assert set(it.probes["currency"].untold) == {"yen", "JPY"}
+    sure = {sign: max(run.arrival.probabilities.values()) for sign, run in it.runs.items()}
+    assert sure["wrong"] < sure["right"]
     (unsure,) = games("signs", policy="evict", sign="wrong", seed=9)
     odds = unsure.arrival.probabilities
     assert max(odds, key=odds.get) == "explore" != unsure.arrival.intent
@@ -361,6 +371,7 @@ def test_guessability(lesson):
     )
     it.says(
         f"On seed {it.first.setup.seed}, with no sign",
+        f"On seed {it.first.setup.seed} it is less sure of the wrong sign",
         f"forks on {seeds('signs')} seeds",
         f"the longest bar on seed {unsure.setup.seed}",
         f"how all {len(it.episodes)} runs ended",
@@ -391,9 +402,12 @@ def test_your_own_agents_losses(lesson):
     assert pinned.won and [turn.kind for turn in pinned.log[-2:]] == ["explore", "goal"]
     first_calls = [e.arrival.kind for e in games("exchange", policy="pin", condition="standard")]
     recalls = [
-        any("recall(" in (turn.intent or "") for turn in episode.log)
+        failed_calls
         for episode in games("exchange", condition="recall")
+        for failed_calls, turn in enumerate(deciding(episode))
+        if "recall(" in (turn.intent or "")
     ]
+    turns = max(len(deciding(episode)) for episode in games("exchange"))
     won = partial(wins, "exchange", condition="standard")
     test = contrast("exchange", "860 tokens: ledger minus pin")
 
@@ -409,7 +423,10 @@ def test_your_own_agents_losses(lesson):
         f"made {won(policy='ledger')} right exchanges with the ledger, and {won(policy='pin')} "
         f"with the pin. With the whole transcript it made {won(policy='full')}",
         f"beside the pin it made {wins('exchange', condition='recall')}. "
-        f"The model called that tool in only {sum(recalls)} games",
+        f"The model called that tool in only {len(recalls)} games, each time after {min(recalls)}",
+        f"at the request, and has {turns} turns",
+        f"one model, with {turns} turns",
+        f"On seed {pinned.setup.seed} the tool's error",
         f"from {won(policy='pin')} right exchanges in {test.seeds} to {won(policy='ledger')}",
         f"({p(test.p)}), and random calls made {wins('exchange', condition='random')}",
         f"the agent makes {calls} tool calls",
@@ -432,7 +449,7 @@ def test_your_own_agents_loop_and_bill(lesson):
     it.says(
         f"Cutting nothing, `{bill.bill.idxmin()}`. `trim` sends only {share.sent:.0%} as many "
         f"tokens, and costs {share.bill - 1:.0%} more",
-        "repeat that run {} times and {}".format(*cheapest.index)
+        "repeat our log {} times and {}".format(*cheapest.index)
         + f", with a budget of {it.reports[10].cost.budget[0]:,} tokens",
     )
 
