@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,7 @@ NO_CONDITION |= {"never", "never again", "no", "not needed", "forever", "permane
 A_TIME = re.compile(r"(after|at(?! least)|on|in|from|upon|next|once)\s|(tomorrow|tonight)\b", re.I)
 ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.+Z-]+)?$")
 
-Time = float | datetime | str  # a number is on any clock that you keep, and text is an ISO time
+Time = float | date | str  # a number is on any clock that you keep, and text is an ISO time
 
 
 @with_config(ConfigDict(extra="forbid", allow_inf_nan=False))
@@ -177,6 +177,8 @@ def as_number(time: Time) -> float:
         with suppress(ValueError):
             is_number = re.fullmatch(r"\s*[\d.]+\s*", time)
             time = float(time) if is_number else datetime.fromisoformat(time.strip())
+    if type(time) is date:  # its midnight
+        time = datetime(time.year, time.month, time.day)
     number = time.timestamp() if isinstance(time, datetime) else time
     if not (isinstance(number, Real) and math.isfinite(number)):
         raise KitError(

@@ -172,8 +172,11 @@ def rolling_summary(lines: Lines, window: Window, after: Lines = ()) -> list[str
 def run_policy(policy: Policy, transcript: Lines, window: Window) -> list[str]:
     """Return the lines that the policy keeps. It gets a copy, so the transcript is never edited."""
     lines = policy(list(transcript), window)
-    if not (isinstance(lines, list | tuple) and all(isinstance(line, str) for line in lines)):
+    if not isinstance(lines, list | tuple):
         raise KitError(f"A policy must return a list of strings, not {lines!r:.60}.")
+    for place, line in enumerate(lines):
+        if not isinstance(line, str):
+            raise KitError(f"A policy must return a list of strings. Item {place} is {line!r:.60}.")
     return list(lines)
 
 

@@ -54,5 +54,6 @@ POLICY_STYLES = {
     "records_watched": ("Records and a watcher", "sky"),
     "own_records": ("The model's own records", "pink"),
     "guided": ("Guided summary", "sky"),
-    "pointer": ("Look-up on offer", "amber"),
+    "pointer": ("Pointer", "amber"),
+    "lookout_line": ("Sub-agent", "pink"),
 }

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -176,3 +176,10 @@ def test_a_condition_that_may_say_the_opposite_is_refused(lead_in):
 def test_never_is_no_condition(condition):
     with pytest.raises(KitError, match="worth another try"):
         ClosedDoors().close(**RECORD | {"reopen_when": condition})
+
+
+def test_a_date_is_its_midnight():
+    doors = ClosedDoors()
+    doors.close(**RECORD, at_time=date(2030, 2, 1))
+    assert not doors.watch(now=datetime(2030, 1, 31, 23, 59))
+    assert len(doors.watch(date(2030, 2, 1))) == 1

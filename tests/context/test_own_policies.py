@@ -105,3 +105,8 @@ def test_a_policy_that_cuts_too_little_is_refused(talk):
     assert len(fit(talk, wrapped(pin), 100)) < len(talk)
     with pytest.raises(KitError, match="over the budget"):
         fit(talk, lambda lines, window: lines[1:], 100)
+
+
+def test_the_item_that_is_no_string_is_named(talk):
+    with pytest.raises(KitError, match=r"Item \d+ is None"):
+        fit(talk, lambda lines, window: [*lines, None], 9000)

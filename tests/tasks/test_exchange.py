@@ -65,7 +65,7 @@ def test_a_server_gets_the_tools_and_the_earlier_calls_as_text(server, tmp_path)
     server.answer = answer
     sweep("exchange", tmp_path, "mock", server.url, seeds=2, tokenizer=GRANITE, workers=1)
     assert verify(tmp_path) == [] and "the headline" in str(stats.Report.of(tmp_path))
-    assert load(tmp_path).episodes.query("yardstick.isna()").won.all()
+    assert list(load(tmp_path).episodes.query("yardstick.isna()").won) == [True] * 8
     system, _, call, result, *_ = server.requests[0]["messages"]
     assert "tools" not in server.requests[0] and '"name": "exchange"' in system["content"]
     assert '"name": "list_variants"' in call["content"] and "item_id" in result["content"]
