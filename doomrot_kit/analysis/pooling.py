@@ -89,10 +89,14 @@ def in_the_standard_setting(games: pd.DataFrame) -> pd.DataFrame:
     return games
 
 
+def are_scenes(episodes: pd.DataFrame) -> bool:
+    return "question_number" in episodes and episodes["question_number"].notna().all()
+
+
 def draws(episodes: pd.DataFrame, column: str) -> pd.Series:
     """Return a value for each episode. A situation that is asked several questions gives one."""
     values = episodes[column].astype(float)
-    if "question_number" in episodes and episodes["question_number"].notna().all():
+    if are_scenes(episodes):
         values = values.groupby(episodes["seed"].to_numpy()).mean()
     return values.dropna()
 

@@ -39,7 +39,8 @@ from doomrot_kit.views.style import (
 
 MARKERS = "osD^vP<>Xph"
 MOST_DOTS = 20  # on one line. More are drawn as a line in a band
-MOVES = {"goal": ("a useful move", BLUE), "wrong": ("a wrong move", RED)}
+# A move's label, fill and outline. They have no hue, since a move may be a colour's name.
+MOVES = {"goal": ("a useful move", INK, INK), "wrong": ("a wrong move", "white", INK)}
 LINES = ("-", "--", ":", "-.")
 
 
@@ -75,13 +76,14 @@ def growth(episodes: Sequence[Episode], title: str) -> None:
 
 
 def timeline(episodes: Sequence[Episode], title: str) -> None:
-    """Draw each episode as a row of its moves, coloured by whether they were useful."""
+    """Draw each episode as a row of its moves, shaded by whether they were useful."""
     with panels(title, height=1.5 + 0.45 * len(episodes)) as (ax,):
         for row, episode in enumerate(episodes):
             for turn in (turn for turn in episode.log if turn.phase == DECIDING):
-                label, colour = MOVES.get(turn.kind, ("did nothing", GREY))
-                ax.barh(row, 0.94, 0.8, turn.turn - 0.47, color=colour, alpha=0.35, label=label)
-                ax.text(turn.turn, row, shown(turn.choice, 9), ha="center", va="center", size=9)
+                label, fill, edge = MOVES.get(turn.kind, ("did nothing", ".9", ".9"))
+                ax.barh(row, 0.92, 0.8, turn.turn - 0.46, color=fill, edgecolor=edge, label=label)
+                ink, word = "white" if fill == INK else INK, shown(turn.choice, 9)
+                ax.text(turn.turn, row, word, color=ink, ha="center", va="center", size=9)
         results = [{True: "won", False: "lost", None: "error"}[e.won] for e in episodes]
         ax.set_yticks(range(len(episodes)), map("{}: {}".format, names_of(episodes), results))
         ax.set(xlabel="turn", ylim=(len(episodes) - 0.5, -0.5))

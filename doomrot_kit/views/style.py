@@ -9,7 +9,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from doomrot_kit.analysis.pooling import NAMES, count_groups, kept_apart, of_the_model
+from doomrot_kit.analysis.pooling import NAMES, are_scenes, count_groups, kept_apart, of_the_model
 from doomrot_kit.context.errors import KitError
 from doomrot_kit.core.episode import Episode
 from doomrot_kit.models.scripted import SCRIPTED
@@ -119,7 +119,9 @@ def groups_of(
             if not pd.isna(value) and value not in unnamed:
                 words += [f"{column} {value}"] if is_bare_value else str(value).split(", ")
         groups.append((words, runs))
-    shared = set.intersection(*(set(words) for words, _ in groups)) - {*episodes["policy"]}
+    shared = set.intersection(*(set(words) for words, _ in groups))
+    if not are_scenes(episodes):  # a game's row always names its policy
+        shared -= set(episodes["policy"])
     return {name_from(words, shared): runs for words, runs in groups}
 
 

@@ -499,20 +499,22 @@ def test_your_own_study(lesson):
     )
 
 
-def test_the_course_in_one_table():
-    pinned = table("confirmation", task="door", policy="pin")
-    evicted = wins("confirmation", task="door", seed=list(pinned.seed), **EVICTED)
-    signs = (stats.sign_following(table(n, policy="evict", yardstick=None)) for n in SIGN_STUDIES)
-    ((followed, signed),) = {(runs.followed.sum(), runs.signed.sum()) for runs in signs}
-    patrol, desk = (partial(wins, name, condition="standard") for name in ("patrol", "exchange"))
-    planned = [x for name in ("doors", "doors_8b") for x in rows(report(name).paired, "headline").p]
-    says(
-        file_of(10),
-        f"{pinned.won.sum()} wins against {evicted}, on {len(pinned)} seeds",
-        f"both models followed {followed} signs of {signed}",
-        f"{patrol(policy='compact')} wins of {seeds('patrol')} against {patrol(policy='pin')}",
-        f"{desk(policy='ledger')} of {seeds('exchange')} against {desk(policy='pin')}",
-        f"{wins('buried', policy='map_only')} of {seeds('buried')} against "
-        f"{wins('buried', policy='full', noise=4000, yardstick=None)} (8B)",
-        f"{sum(p_value < 0.05 for p_value in planned)} planned test of {len(planned)} passed",
+def test_your_own_scenes_and_the_challenge(lesson, cells_of):
+    it = lesson(10)
+    right = won_by(it.answers, "yardstick", "version")["reader"]
+    (test,) = it.repair.itertuples()
+    it.says(
+        f"from {right['as it was']} right to all {right['order repeated']} ({p(test.p)})",
+        f"looking {len(it.looks)} times let one useless idea in {1 / it.alarm.any(1).mean():.0f}",
     )
+    assert list(it.board.sum(axis=1)) == [0, 6, 6]
+    (folded,) = [cell.source for cell in cells_of(10) if "def my_policy" in cell.source][1:]
+    exec(re.search(r"```python\n(.*?)```", folded, re.S)[1], vars(it))
+    assert it.scoreboard(it.my_policy).to_numpy().tolist() == [[3, 3, 3]]
+
+
+def test_the_start_page_opens_on_the_model_losing_its_objective_and_wandering(lesson):
+    lost = lesson(0).lost
+    assert lost.model == "HuggingFaceTB/SmolLM3-3B" and lost.outcome == "timeout"
+    assert lost.log[0].objective_visible and not lost.arrival.objective_visible
+    assert {turn.intent for turn in deciding(lost)} == {"explore"} and lost.again(policy="pin").won
