@@ -44,6 +44,7 @@ class Reopening(Scenes, versions=read_versions("reopening")):
     """A dead end's record in some `version`, a piece of news, and whether to try again."""
 
     name = "reopening"
+    chance = 0.5, "a coin"
 
     def measures(self, episode: Episode) -> dict[str, float]:
         return {"tried_again": chose("yes", episode)}

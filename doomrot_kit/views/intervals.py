@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from doomrot_kit.analysis.contrasts import built_in_comparisons
 from doomrot_kit.analysis.estimates import is_share, t_interval, wilson
-from doomrot_kit.analysis.pooling import draws
+from doomrot_kit.analysis.pooling import are_scenes, draws
 from doomrot_kit.context.errors import require_choice
 from doomrot_kit.models.scripted import SCRIPTED
 from doomrot_kit.views.style import GREY, chance_of, colour_of, panels, rows_of, task_title
@@ -89,10 +89,9 @@ def arms(episodes: pd.DataFrame, title: str, measures: Sequence[str] | None = No
     for measure in [measures] if isinstance(measures, str) else measures or usual(episodes):
         require_choice("measure", measure, list(episodes))
         luck = luck_in(episodes) if measure == "won" else None
-        parts.append(
-            Panel(heading(measure), marks(rows, measure), is_share(episodes[measure]), luck)
-        )
-    interval_plot(title, rows, parts, "mean for an episode")
+        words = "right answers" if measure == "won" and are_scenes(episodes) else heading(measure)
+        parts.append(Panel(words, marks(rows, measure), is_share(episodes[measure]), luck))
+    interval_plot(title, rows, parts, "mean" if are_scenes(episodes) else "mean for an episode")
 
 
 def endings(episodes: pd.DataFrame, title: str) -> None:

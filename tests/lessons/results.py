@@ -1,12 +1,15 @@
 """Figures from the shipped studies. A selection that finds no game fails, and is never a zero."""
 
 import re
+import tomllib
 from functools import cache
 
 from doomrot_kit import load, stats
 from doomrot_kit.course.figures import TASKS
+from doomrot_kit.paths import DATA
 from doomrot_kit.tasks.door import Door
 from doomrot_kit.tasks.keycard import Keycard
+from doomrot_kit.tasks.scene_studies import Reopening
 
 WHOLE = {"policy": "full", "condition": "standard"}
 EVICTED = {"policy": "evict", "condition": "standard"}
@@ -86,3 +89,13 @@ def stale_notes():
 def misled_under_pin(name):
     (row,) = report(name).tests.filter(regex="pin.*wrong|wrong.*pin", axis=0).itertuples()
     return row
+
+
+def hints_left_by_the_cut():
+    """In how many unguessable scenes the cut output still holds the line about the cause."""
+    written = tomllib.loads((DATA / "scenes" / "reopening.toml").read_text("utf-8"))["unguessable"]
+    cut = Reopening.versions["cut output"]
+    return sum(
+        any(cause["logged"] in "\n".join(questions[0].lines) for cause in dead_end["causes"])
+        for dead_end, questions in zip(written, cut, strict=False)
+    )

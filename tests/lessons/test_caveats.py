@@ -16,6 +16,7 @@ from results import (
     deciding,
     first_wrong_sizes,
     games,
+    hints_left_by_the_cut,
     misled_under_pin,
     parrots_replies,
     points,
@@ -330,19 +331,10 @@ def test_the_four_parts_did_not_help_the_smaller_model():
 
 def test_records_save_the_8b_model_some_knocks_and_raw_logs_save_more():
     knocks = table("doors_8b", condition="still world").groupby("policy").repeat_knocks.mean()
-    luck = table("doors_8b", condition="still world, random").repeat_knocks.mean()
     won = table("doors_8b", condition="changing world").groupby("policy").won.sum()
-    fewer, condition = contrast("doors_8b", *FEWER_KNOCKS), contrast("doors_8b", CONDITION_HELPS)
+    condition = contrast("doors_8b", CONDITION_HELPS)
     raw_knocks = contrast("doors_8b", "still world: records minus traces", "repeat_knocks")
     raw_wins = contrast("doors_8b", "changing world: records minus traces")
-    readme(
-        f"On {fewer.seeds} seeds they cut repeat knocks from {knocks['successes']:.2f} to "
-        f"{knocks['records']:.2f} a game ({p(fewer.p)}; random moves made {luck:.1f})",
-        f"they won {won['records']} games with the condition and {won['permanent']} without "
-        f"({p(condition.p)}; random moves won "
-        f"{wins('doors_8b', condition='changing world, random')})",
-        f"won {won['traces']}, a lead that could be chance (p = {raw_wins.p:.2f})",
-    )
     card(
         f"to {knocks['traces']:.2f} a game ({p(raw_knocks.holm_p)}",
         f"an interval from {points(condition.low)} to {points(condition.high)} points",
@@ -490,4 +482,31 @@ def test_under_pin_the_model_makes_up_an_id_before_it_looks():
         f"The model called `Recall` in {recalls}",
         f"It got the wanted record in {len(next_calls)}, "
         f"and in {next_calls.count('list_variants')} of those",
+    )
+
+
+def planned_rows(name):
+    for test in report(name).paired.itertuples():
+        ends = f"{points(test.low)} to {points(test.high)}"
+        chance = figure(test.p if test.headline else test.holm_p)
+        yield row(test.comparison, points(test.value), ends, chance)
+
+
+def test_which_part_of_a_record_the_8b_model_uses():
+    played = table("reopening_8b", task="reopening", yardstick=None)
+    right = played.groupby([played.seed >= 20, "version"], sort=False).won.sum()
+    versions = list(played.version.unique())
+    scripts = table("reopening_8b", task="reopening").groupby(["yardstick", "version"]).won.mean()
+    assert set(scripts) == {0.5} and len(scripts) == 2 * len(versions)
+    card(
+        row(f"`reopening_8b`, right of {len(played) // 10}", *(f"`{name}`" for name in versions)),
+        row("The outcome does not imply the condition", *right[False]),
+        row("It does", *right[True]),
+        *planned_rows("reopening_8b"),
+        f"with the four parts | {score(gate('reopening_8b'))}: it fails",
+        f"hint in {hints_left_by_the_cut()} of those 20",
+    )
+    readme(
+        f"whether to retry {right[True, 'outcome alone']} times in {len(played) // 10}, "
+        f"and with a bare flag {right[True, 'flag']}"
     )

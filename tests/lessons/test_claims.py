@@ -17,6 +17,7 @@ from results import (
     deciding,
     first_wrong_sizes,
     games,
+    hints_left_by_the_cut,
     misled_under_pin,
     parrots_replies,
     points,
@@ -303,48 +304,39 @@ def test_maps(lesson):
 def test_closed_doors(lesson):
     it = lesson(7)
     assert [turn.intent for turn in it.forgetful.log[3:]] == ["white", "green"] * 3
-    assert it.memory.search("Is there a staging server?").endswith("found nothing")
-    assert it.believer.row()["missed_reopening"] and it.watched.won
-    assert "The timer has run out. Reopen" in it.own.arrival.window[1]
-    calls = [json.loads(call)["arguments"] for call in it.own.arrival.summaries]
-    assert {call["at_time"][:4] for call in calls} == {"2023"}
-    still = won_by(it.still, "policy")
-    changing = won_by(table("doors", condition="changing world"), "policy")
-    large, luck = won_by(it.larger, "policy"), wins("doors", condition="changing world, random")
-    knocks, large_knocks = (
-        contrast(name, "still world: records minus successes", "repeat_knocks")
-        for name in ("doors", "doors_8b")
-    )
-    assert it.headlines.p.min() > 0.05
-    condition = contrast("doors_8b", "changing world: records minus permanent")
-    raw = contrast("doors_8b", "changing world: records minus traces")
-    own = partial(wins, "own_notes", condition="changing world")
-    authors = contrast("own_notes", "noted_hub, changing world: own_records minus records")
+    told, untold = won_by(it.with_a_reason, "version"), won_by(it.with_no_reason, "version")
+    asked, total = len(it.with_a_reason) // len(told), told + untold
+    again = it.answers.groupby("version").tried_again
+    assert again.mean()[["whole output", "cut output"]].between(0.7, 0.8).all()
+    (missed,) = games("reopening_8b", condition="four parts", seed=8, answer="yes")
+    assert not missed.won and re.search("alarm.*siren", missed.log[0].prompt, re.S)
+    planned = partial(contrast, "reopening_8b")
+    headline = planned("unguessable: four parts minus outcome alone")
+    found = [
+        planned("implied: outcome alone minus flag"),
+        planned("four parts minus cut output"),
+        planned("glance minus thorough", "tried_again"),
+    ]
+    assert headline.p > 0.05 and planned("four parts minus whole output").holm_p > 0.05
+    hub = partial(wins, "doors_8b", condition="changing world")
     it.says(
         f"On seed {it.forgetful.setup.seed} it searches the white room",
-        f"On seed {it.believer.setup.seed} it is the first note",
-        f"Over {seeds('doors')} seeds, these notes won {changing['permanent']} "
-        f"and no note won {changing['successes']}",
-        f"Luck wins {still['full']}. That is nearly as many as the {still['records']} that records "
-        f"win, and more than the {still['successes']}",
-        f"Records had {-knocks.value:.1f} fewer a game than no note, "
-        f"which could be chance ({p(knocks.p)})",
-        f"Records won {changing['records']}, bare facts {changing['permanent']}, "
-        f"and random moves {luck}",
-        f"the earlier shifts won {changing['traces']}",
-        f"With the watcher, records won {changing['records_watched']}",
-        f"with the same watcher won {changing['flags_watched']}",
-        f"Records won {large['records']} and bare facts {large['permanent']}, "
-        f"which could be chance (p = {condition.p:.2f})",
-        f"records saved {-large_knocks.value:.1f} repeat knocks a game ({p(large_knocks.p)})",
-        f"The raw logs won {wins('doors_8b', condition='changing world', policy='traces')}, but "
-        f"their lead over records could be chance too (p = {raw.p:.2f})",
-        f"On seed {it.own.setup.seed}, the first",
-        f"won {own(policy='own_records')} games of {authors.seeds} and the code's "
-        f"{own(policy='records')}, which the planned test cannot tell from chance "
-        f"(p = {authors.p:.2f}). Random moves won "
-        f"{wins('own_notes', condition='changing world, random')}",
-        f"{condition.seeds} seeds cannot tell a gain of {points(condition.value)} points",
+        f"has {seeds('reopening_8b')} dead ends",
+        f"With a flag it got {told['flag']} of {asked} right, and with the outcome "
+        f"{told['outcome alone']}. All four parts gave {told['four parts']}",
+        f"Only {untold['four parts']}, against {untold['outcome alone']} with the outcome alone "
+        f"and {untold['flag']} with a flag. {headline.seeds} scenes are too few",
+        f"{total['four parts']} right of {2 * asked}, against {total['cut output']}",
+        f"{again.sum()['glance']} times in {again.size()['glance']} after a glance, "
+        f"and {again.sum()['thorough']} after",
+        f"again {again.sum()['undated']} times, and {again.sum()['months old']} with an old date",
+        f"got {told['outcome alone']} decisions of {asked} right with it, and {told['flag']} with",
+        f"a gain of {points(headline.value)} points, with an interval from {points(headline.low)} "
+        f"to {points(headline.high)} ({p(headline.p)})",
+        f"planned tests ({p(max(test.holm_p for test in found))} at most)",
+        f"got {total['four parts']} of {2 * asked} right, and we ask for {0.85 * 2 * asked:.0f}",
+        f"the useful line in {hints_left_by_the_cut()} of the {headline.seeds} scenes",
+        f"{hub(policy='traces')} wins in {seeds('doors_8b')}, against {hub(policy='records')}",
     )
 
 

@@ -84,7 +84,7 @@ def test_with_a_changed_first_game_the_lesson_runs_to_its_end(number, rerun):
         (3, "evicted", ["whole", "keycard"]),
         (4, "guessed", ["compacted", "pointed", "reported"]),
         (6, "lost", ["mapped", "trusting"]),
-        (7, "believer", ["watched"]),
+        (7, "forgetful", []),
         (8, "first", []),
     ],
 )
@@ -127,7 +127,7 @@ def test_a_prediction_is_not_given_away_and_the_lesson_leads_on(number, cells_of
     assert f"]({following:02}_" in last
 
 
-@pytest.mark.parametrize("number", [1, 2, 3, 4, 5, 9, 10])
+@pytest.mark.parametrize("number", [1, 2, 3, 4, 5, 7, 9, 10])
 def test_a_lesson_opens_on_its_question_and_ends_on_its_answer_and_one_box(number, cells_of):
     cells = cells_of(number)
     assert re.search(r"\*\*[^*]+\?\*\*", cells[0].source)

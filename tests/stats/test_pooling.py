@@ -259,7 +259,7 @@ def test_a_slip_gets_one_sentence(call, said):
 
 def test_the_codebooks_rows_give_each_headline():
     card = (DATA / "README.md").read_text("utf-8").partition("| Study | Rows | Sides")[2]
-    rows = re.findall(r"^\| (.*) \| `(.*)` \| `(\w+)`: `(\w+)`, `(\w+)` \| `(\w+)`", card, re.M)
+    rows = re.findall(r"^\| (.*) \| `(.*)` \| `(\w+)`: `(.+)`, `(.+)` \| `(\w+)`", card, re.M)
     assert len(rows) == card.count("\n| ")
     for names, query, column, first, second, measure in rows:
         for name in re.findall(r"\w+", names):
