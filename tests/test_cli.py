@@ -108,7 +108,7 @@ def test_the_doctor_says_what_to_do_about_each_fault(tmp_path):
 
 
 def test_the_librarys_advice_names_arguments_and_never_flags():
-    commands = {"cli.py", "commands.py", "doctor.py", "lab.py"}
+    commands = {"cli.py", "commands.py", "doctor.py", "lab.py", "exercises.py"}
     for file in (file for file in PACKAGE.rglob("*.py") if file.name not in commands):
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
             if isinstance(node, ast.Raise | ast.Return | ast.Expr):

@@ -75,7 +75,8 @@ def test_an_engine_that_crashes_mid_game_is_replaced_and_the_game_goes_on_unchan
 @pytest.mark.parametrize("delay", [0.02, 0.4])
 def test_an_interrupted_cell_can_be_run_again(kernel, delay):
     manager, client = kernel
-    run_cell(client, "from doomrot_kit import play, tokens; tokens('warm')")
+    # Imported first, since Python cannot load a compiled module twice if that is interrupted.
+    run_cell(client, "import numpy, vizdoom; from doomrot_kit import play, tokens; tokens('warm')")
 
     def interrupt(message):
         if message["msg_type"] == "stream":

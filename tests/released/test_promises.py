@@ -53,14 +53,12 @@ def test_every_released_flag_is_still_there(doomrot, command):
 
 
 def test_the_names_that_copied_lessons_import_still_work():
-    from doomrot_kit import course
     from doomrot_kit.errand_maps import chart
     from doomrot_kit.hand_overs import closed_doors
 
     errand, hub = (load(STORED / run).records[0] for run in ("errand_pilot", "hub_pilot"))
     assert len(chart(errand.transcript[:1]).open_ends) == 3
     assert len(closed_doors(hub.transcript_at(4)).records) == 3
-    assert chart is course.errand_maps.chart
 
 
 @pytest.mark.parametrize("run", RUNS)

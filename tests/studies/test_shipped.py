@@ -31,8 +31,8 @@ def test_no_prompt_is_over_budget_by_the_models_own_count(folder):
             assert episode.setup.budget is None or turn.prompt_tokens <= episode.setup.budget
             if turn.kind != "unasked":
                 log = "\n".join([*turn.window, turn.question])
-                # A blank line before a digit is one token in llama.cpp, and two in Granite's own.
-                merged = len(re.findall(r"\n\n\d", log))
+                # A run of space before a digit is one token in llama.cpp, and two in Granite's own.
+                merged = len(re.findall(r"\s\s\d", log))
                 assert turn.prompt_tokens - counted[log, len(episode.tools)] in (0, merged)
 
 
