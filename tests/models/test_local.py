@@ -15,7 +15,7 @@ from doomrot_kit import load, play, sweep, verify
 from doomrot_kit.models import tokens
 from doomrot_kit.models.calls import Request
 from doomrot_kit.models.opening import local_model
-from doomrot_kit.models.recorded import RECORDED_FILES
+from doomrot_kit.models.recorded import RECORDED_FILES, recorded_model
 from doomrot_kit.playing import prompts_of
 
 torch = pytest.importorskip("torch", reason="needs the extra `local`")
@@ -150,7 +150,9 @@ def test_the_recorded_model_reuses_the_shipped_replies_at_any_revision(tmp_path,
     assert live == recorded
 
     monkeypatch.setattr("doomrot_kit.models.local.hashes_of", lambda files: {"other": "weights"})
-    assert not LocalModel(tokens.RECORDED_MODEL).shipped.by_key
+    request = prompts_of(recorded).decision(recorded.log[0].window, recorded.setup)
+    assert recorded_model().look_up(request)
+    assert not LocalModel(tokens.RECORDED_MODEL).known(request)
 
 
 def test_the_example_is_swept_on_a_real_model(example, tmp_path):
