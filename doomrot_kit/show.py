@@ -1,6 +1,7 @@
 """Every figure and widget. Those from `views` take any study, and the others are for a lesson."""
 
-from doomrot_kit.course.figures import diagram, fork_shares, gap_by_model, wins_by_noise
+from doomrot_kit.course.diagram import diagram
+from doomrot_kit.course.figures import fork_shares, gap_by_model, wins_by_noise
 from doomrot_kit.course.sliders import (
     errand_slider,
     policy_slider,

@@ -121,6 +121,7 @@ def test_the_sign_slider_shows_the_models_games_and_not_the_random_scripts():
 def test_a_budget_that_may_keep_the_objective_is_in_no_gap(tmp_path):
     show.gap_by_model({"Smol": table("rot")}, "")
     assert [text.get_text() for text in plt.gca().texts][::2] == ["15/30", "3/30"]
+    assert sum(bar.get_width() for bar in plt.gca().patches) < len(plt.gca().get_xticks())
     bare = table("rot").query("budget in [168, 288]")[["task", "policy", "budget", "seed", "won"]]
     bare.to_csv(file := tmp_path / "games.csv", index=False)
     report = Report.of(file)
