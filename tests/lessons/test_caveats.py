@@ -146,7 +146,6 @@ def test_the_gap_on_three_models():
 
 def test_a_parrot_gives_the_8b_models_replies():
     same, turns = parrots_replies()
-    readme(f"gives its reply on {same} turns of {turns}")
     card(f"gives its reply on {same} of the {turns} turns")
 
 
@@ -509,4 +508,25 @@ def test_which_part_of_a_record_the_8b_model_uses():
     readme(
         f"whether to retry {right[True, 'outcome alone']} times in {len(played) // 10}, "
         f"and with a bare flag {right[True, 'flag']}"
+    )
+
+
+def test_the_8b_model_guesses_where_a_parrot_cannot():
+    def right(player):
+        return table("guessing_8b", yardstick=player).groupby("version", sort=False).won.sum()
+
+    test, model = contrast("guessing_8b", "described minus no hint"), right(None)
+    waiting = contrast("guessing_8b", "no hint minus last turn", "explored")
+    explored = table("guessing_8b", yardstick=None).groupby("version").explored.sum()
+    card(
+        row(f"`guessing_8b`, sensible choices of {test.seeds}", *(f"`{v}`" for v in model.index)),
+        row("Granite 8B", *model),
+        *(row(f"`{script}`", *right(script)) for script in ("random", "parrot")),
+        f"is {points(test.value)} points ({points(test.low)} to {points(test.high)}, {p(test.p)})",
+        f"explored {explored['no hint']} times, and {explored['last turn']} when told that it was "
+        f"the last turn ({p(waiting.holm_p)}",
+        f"when `told` | {score(gate('guessing_8b'))}",
+    )
+    readme(
+        f"option in {model['described']} of {test.seeds}", f"and in {model['no hint']} with no hint"
     )

@@ -361,7 +361,20 @@ def test_guessability(lesson):
     smol_misled, large_misled = (
         len(table(name, policy="pin", sign="wrong", outcome="dead_end")) for name in SIGN_STUDIES
     )
+    sensible = won_by(rows(it.answers, "yardstick.isna()"), "version")
+    headline = contrast("guessing_8b", "described minus no hint")
+    assert sensible["foolish named"] == headline.seeds
+    assert wins("guessing_8b", version="foolish named", yardstick="parrot") == 0
+    assert wins("confirmation_8b", task="keycard", **EVICTED) == seeds("confirmation_8b")
     it.says(
+        "reply on {} turns of {}".format(*parrots_replies()),
+        f"`guessing` has {headline.seeds}",
+        f"option {sensible['described']} times in {headline.seeds}, and with no hint "
+        f"{sensible['no hint']}",
+        f"{sensible['described']} times in {headline.seeds} from a description, and "
+        f"{sensible['no hint']} times with no hint",
+        f"planned tests ({p(max(headline.p, it.following.p))})",
+        f"luck expects {headline.seeds // 4} of {headline.seeds}",
         f"On seed {it.first.setup.seed}, with no sign",
         f"On seed {it.first.setup.seed} it is less sure of the wrong sign",
         f"forks on {seeds('signs')} seeds",
@@ -371,14 +384,12 @@ def test_guessability(lesson):
         f"to test {won['right']} wins against {won['wrong']}",
         f"{followed} out of {signed}, where a coin would follow {signed // 2}",
         f"Those {signed} runs come from only {len(it.by_seed)} seeds",
-        f"also followed all {large.followed.sum()}",
+        f"both models followed {min(followed, large.followed.sum())} signs of {signed}",
         f"drew it off in {smol_misled} runs of {seeds('signs')} ({p(misled_under_pin('signs').p)})",
         f"{len(guessable)} are guessable",
         "usually listens on 5432, and twice the model says so",
         f"so all {len(it.probes['currency'].untold)} replies are right",
-        f"{list(it.table.verdict).count('confidently wrong')} of the {len(it.table)} came out",
-        f"misled Granite 8B {large_misled} times in {seeds('signs_8b')}, "
-        f"and this model {smol_misled}",
+        f"misled Granite 8B {large_misled} times in {seeds('signs_8b')}",
         f"If four cases in five are cued, an agent with no memory of its task scores "
         f"{0.8 * it.rate['right'] + 0.2 * it.rate['none']:.0%}",
     )

@@ -127,7 +127,7 @@ def test_a_prediction_is_not_given_away_and_the_lesson_leads_on(number, cells_of
     assert f"]({following:02}_" in last
 
 
-@pytest.mark.parametrize("number", [1, 2, 3, 4, 5, 7, 9, 10])
+@pytest.mark.parametrize("number", [1, 2, 3, 4, 5, 7, 8, 9, 10])
 def test_a_lesson_opens_on_its_question_and_ends_on_its_answer_and_one_box(number, cells_of):
     cells = cells_of(number)
     assert re.search(r"\*\*[^*]+\?\*\*", cells[0].source)
