@@ -3,10 +3,13 @@
 What an agent needs is imported at once, and takes only pydantic. The rest loads on first use.
 """
 
+from functools import cache
+
 from doomrot_kit.context import ClosedDoors, Map, Recall, fit  # noqa: F401
 from doomrot_kit.context.errors import KitError  # noqa: F401
 
 
+@cache  # or each look at a name would read the stub again
 def __getattr__(name: str) -> object:
     from lazy_loader import attach_stub
 
