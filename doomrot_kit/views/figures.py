@@ -253,7 +253,7 @@ def shares(rows: pd.DataFrame, x: str, y: str, title: str) -> None:
         ax.set(xlabel=x, ylabel=f"{y}, with 95% interval", ylim=(-0.05, 1.05))
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         ax.yaxis.set_major_formatter(PercentFormatter(1))
-        ax.legend()
+        legend_below([ax])
 
 
 MOST_VALUES = 20
