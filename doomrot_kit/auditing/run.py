@@ -223,7 +223,7 @@ class Sayings:
         return first
 
     def names_in(self, argument: str) -> Iterator[tuple[str, Saying]]:
-        """Yield each word of a long argument that names someneed, with the result that gave it."""
+        """Yield each word of a long argument that names something, with the result that gave it."""
         for word in dict.fromkeys(word.strip(".:!?") for word in BETWEEN_WORDS.split(argument)):
             if "\n" in argument and word.replace("/", "", 1).isalpha():  # prose, as in and/or
                 continue

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import math
-import warnings
 import weakref
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -252,9 +251,6 @@ class Fitter:
         self.budget = None if policy is full else budget
         room = None if budget is None else budget - reserve - chat.count([])
         self.notes, note_tokens = notes_for(chat, notes, None if self.budget is None else room)
-        if self.notes != notes_for(chat, notes, None)[0]:
-            advice = "Trim them, or raise the budget."
-            warnings.warn(f"The notes were shortened to fit. {advice}", stacklevel=3)
         self.held_back = reserve + note_tokens
         self.room = (room or 0) - note_tokens
         self.spare = self.room - int((1 - self.slack) * self.room)

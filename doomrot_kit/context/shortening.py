@@ -9,6 +9,7 @@ import json
 import math
 import re
 import string
+import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
@@ -357,6 +358,8 @@ def notes_within(notes: Sequence[Note], limit: int | None, count: Count) -> str:
     """Return the notes as one text. Over the limit, each has an equal share of what is left."""
     texts = {i: str(note) for i, note in enumerate(notes) if str(note)}
     if texts and limit is not None and count("\n".join(texts.values())) > limit:
+        advice = "Trim them, or raise the budget."
+        warnings.warn(f"The notes were shortened to fit. {advice}", stacklevel=5)  # fit's caller
         for done, i in enumerate(sorted(texts, key=lambda i: len(texts[i]))):
             share = limit // (len(texts) - done)
             text = shortened_note(notes[i], share - 1, count)
