@@ -35,11 +35,12 @@ WIDTH = 0.36
 
 def gap_by_model(episodes: Mapping[str, pd.DataFrame], title: str) -> None:
     """Draw two bars for each model, from the games in its table that a gap is measured on."""
+    games = {model: gap_games(table) for model, table in episodes.items()}
     with panels(title, height=4) as (ax,):
         for side, (task, (label, colour, luck, reported)) in enumerate(TASKS.items()):
             places = [place + (side - 0.5) * WIDTH for place in range(len(episodes) + 1)]
-            for x, (model, table) in zip(places, episodes.items(), strict=False):
-                evicted = gap_games(table).query("task == @task")
+            for x, (model, table) in zip(places, games.items(), strict=False):
+                evicted = table.query("task == @task")
                 if evicted.empty:
                     raise KitError(
                         f"{model} has no games of {task} under evict, at a budget that always "

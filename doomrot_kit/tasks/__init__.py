@@ -46,6 +46,8 @@ POLICY_STYLES = {
     "map_only": ("Map", "sky"),
     "both": ("Map and transcript", "sky"),
     "trusting_map": ("Map with no checks", "amber"),
+    "restart": ("Restart", "red"),
+    "restart_with_map": ("Restart with a map", "sky"),
     "own_map": ("The model's own map", "pink"),
     "traces": ("Raw logs", "ink"),
     "successes": ("No note", "red"),

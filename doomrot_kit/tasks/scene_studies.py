@@ -60,6 +60,7 @@ class Guessing(Scenes, versions=read_versions("guessing")):
     """One choice with the objective gone, and more or less of a hint by `version`."""
 
     name = "guessing"
+    chance = 1 / 4, "luck"
 
     def measures(self, episode: Episode) -> dict[str, float]:
         return {"explored": chose("explore", episode)}
@@ -69,6 +70,7 @@ class Distance(Scenes, versions=read_versions("distance")):
     """Where four things are, after eight events that each `version` sets among other lines."""
 
     name = "distance"
+    chance = 1 / 6, "luck"
 
 
 def minus(

@@ -39,8 +39,11 @@ from doomrot_kit.views.style import (
 
 MARKERS = "osD^vP<>Xph"
 MOST_DOTS = 20  # on one line. More are drawn as a line in a band
-# A move's label, fill and outline. They have no hue, since a move may be a colour's name.
-MOVES = {"goal": ("a useful move", INK, INK), "wrong": ("a wrong move", "white", INK)}
+# A move may be a colour's name, even "white". So its box is always grey, and only its lines differ.
+MOVES: dict[str, dict[str, Any]] = {
+    "goal": {"label": "a useful move", "edgecolor": INK, "linewidth": 2.5},
+    "wrong": {"label": "a wrong move", "edgecolor": ".6", "hatch": "///"},
+}
 LINES = ("-", "--", ":", "-.")
 
 
@@ -76,17 +79,18 @@ def growth(episodes: Sequence[Episode], title: str) -> None:
 
 
 def timeline(episodes: Sequence[Episode], title: str) -> None:
-    """Draw each episode as a row of its moves, shaded by whether they were useful."""
+    """Draw each episode as a row of its moves, marked by whether they were useful."""
     with panels(title, height=1.5 + 0.45 * len(episodes)) as (ax,):
         for row, episode in enumerate(episodes):
             for turn in (turn for turn in episode.log if turn.phase == DECIDING):
-                label, fill, edge = MOVES.get(turn.kind, ("did nothing", ".9", ".9"))
-                ax.barh(row, 0.92, 0.8, turn.turn - 0.46, color=fill, edgecolor=edge, label=label)
-                ink, word = "white" if fill == INK else INK, shown(turn.choice, 9)
-                ax.text(turn.turn, row, word, color=ink, ha="center", va="center", size=9)
+                look = MOVES.get(turn.kind, {"label": "did nothing"})
+                ax.barh(row, 0.88, 0.8, turn.turn - 0.44, facecolor=".9", **look)
+                word, backing = shown(turn.choice, 9), {"color": ".9", "pad": 1}
+                ax.text(turn.turn, row, word, ha="center", va="center", size=9, bbox=backing)
         results = [{True: "won", False: "lost", None: "error"}[e.won] for e in episodes]
         ax.set_yticks(range(len(episodes)), map("{}: {}".format, names_of(episodes), results))
-        ax.set(xlabel="turn", ylim=(len(episodes) - 0.5, -0.5))
+        ax.use_sticky_edges = False  # or the axis would cut the first box's outline
+        ax.set(xlabel="turn", ylim=(len(episodes) - 0.5, -0.5), xmargin=0.01)
         ax.xaxis.set_major_locator(MaxNLocator(20, integer=True))
         ax.grid(visible=False)
         legend_below([ax])

@@ -20,10 +20,10 @@ INK = "#2b2f36"
 NAMED = {"blue": BLUE, "amber": AMBER, "red": RED, "pink": PINK, "sky": SKY, "ink": INK}
 STYLES = {  # each policy's words and colour
     "full": ("Whole transcript", INK),
-    "evict": ("Oldest dropped", RED),
+    "evict": ("Eviction", RED),
     "pin": ("Objective pinned", GREEN),
-    "compact": ("Pinned and summarised", BLUE),
-    "summary": ("All summarised", PINK),
+    "compact": ("Compaction", BLUE),
+    "summary": ("Summary with no pin", PINK),
     "mask": ("Old results hidden", AMBER),
     "ledger": ("Ledger", SKY),
 } | {name: (words, NAMED[colour]) for name, (words, colour) in POLICY_STYLES.items()}

@@ -173,3 +173,10 @@ def test_paired_has_a_line_for_each_seed_and_a_timeline_a_box_for_each_move(own)
     assert [text.get_text() for text in plt.gca().texts] == [
         e.log[-1].choice for e in own.records[:2]
     ]
+
+
+def test_a_timelines_fill_cannot_contradict_the_colour_that_a_move_names():
+    show.timeline([play("hub", "successes", seed=6, world="still")], "")
+    boxes = plt.gca().patches
+    assert len({box.get_facecolor() for box in boxes}) == 1
+    assert [bool(box.get_hatch()) for box in boxes] == [False] + [True] * 5
