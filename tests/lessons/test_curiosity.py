@@ -127,11 +127,12 @@ def test_a_prediction_is_not_given_away_and_the_lesson_leads_on(number, cells_of
     assert f"]({following:02}_" in last
 
 
-@pytest.mark.parametrize("number", [1, 2, 3, 4, 5, 7, 8, 9, 10])
+@pytest.mark.parametrize("number", NUMBERS[1:])
 def test_a_lesson_opens_on_its_question_and_ends_on_its_answer_and_one_box(number, cells_of):
     cells = cells_of(number)
     assert re.search(r"\*\*[^*]+\?\*\*", cells[0].source)
     _, answer, box, _ = re.split(r"^## .*", cells[-1].source, flags=re.M)
     assert cells[-1].source.startswith("## The answer")
     assert len(re.findall(r"\.\**\s", answer)) == 2 and 1 <= box.count("\n- ") <= 4
-    assert sum(cell.source.count("## How sure are we?") for cell in cells) == 1
+    headings = re.findall(r"^## (.*)", "\n".join(cell.source for cell in cells), re.M)
+    assert headings.count("How sure are we?") == 1 and "What this does not show" not in headings

@@ -119,7 +119,7 @@ def test_progress_reads_what_the_checks_printed_and_runs_nothing(doomrot, folder
     (folder / ".ipynb_checkpoints" / "old.ipynb").write_text("")
     status, table, _ = doomrot("progress", tmp_path)
     tried = {title: state for title, state in states_in(table).items() if state != "untried"}
-    assert status == 0 and "A map, by hand (6.3)" in states_in(table)
+    assert status == 0 and "A map of the errand (6.3)" in states_in(table)
     assert tried == {"Win both tasks (1.1)": "solved", "Work out luck (1.2)": "wrong"}
     assert table.count("Left out") == 2 and not (tmp_path / "ran").exists()
 
