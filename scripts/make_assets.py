@@ -37,9 +37,6 @@ def film_the_viewer(episode: Episode, file: Path) -> None:
 
 if __name__ == "__main__":
     film_the_viewer(load("rot").episode("door-evict-144-seed0"), ASSETS / "viewer.gif")
-    runs = load("every_budget").episodes.query("policy in ['evict', 'pin']")
-    show.wins_by_budget(runs, "Wins at every budget, with the objective evicted and pinned")
-    plt.savefig(ASSETS / "wins.png", dpi=150)
     studies = {
         "SmolLM3-3B": "confirmation",
         "Granite 3.3 2B": "confirmation_granite",

@@ -9,7 +9,7 @@ from doomrot_kit.course.figures import TASKS
 from doomrot_kit.paths import DATA
 from doomrot_kit.tasks.door import Door
 from doomrot_kit.tasks.keycard import Keycard
-from doomrot_kit.tasks.scene_studies import Reopening
+from doomrot_kit.tasks.scene_studies import Distance, Reopening
 
 WHOLE = {"policy": "full", "condition": "standard"}
 EVICTED = {"policy": "evict", "condition": "standard"}
@@ -78,6 +78,17 @@ def first_wrong_sizes():
     """The prompt's size at the first wrong move of each long errand."""
     errands = games("maps", condition="6 steps", policy="full")
     return [next(t.prompt_tokens for t in episode.log if t.kind != "goal") for episode in errands]
+
+
+def right_by_any_line(version):
+    """How many right answers a script can expect, if it believes a random line about the thing."""
+    written = tomllib.loads((DATA / "scenes" / "distance.toml").read_text("utf-8"))["history"]
+    expected = 0
+    for history, questions in zip(written, Distance.versions[version], strict=True):
+        for thing, scene in zip(history["things"], questions, strict=True):
+            about = [line for line in scene.lines if re.search(rf"\b{thing}\b", line)]
+            expected += sum(scene.answer in re.findall(r"\w+", line) for line in about) / len(about)
+    return round(expected)
 
 
 def stale_notes():

@@ -19,6 +19,7 @@ from results import (
     parrots_replies,
     points,
     report,
+    right_by_any_line,
     score,
     seeds,
     stale_notes,
@@ -397,4 +398,26 @@ def test_a_model_guesses_where_a_parrot_cannot():
         f"is {in_points(test)}",
         f"explored {explored['no hint']} times, and {explored['last turn']} when told that it was "
         f"the last turn ({p(waiting.holm_p)}",
+    )
+
+
+def test_near_misses_do_more_harm_than_length():
+    right, planned = right_in("distance"), partial(contrast, "distance")
+    alone, *others = right
+    beaten = {p(planned(f"{v} minus near misses 1600").holm_p) for v in ("filler 1600", "map")}
+    (luck,), (parrot,) = (set(right_in("distance", script)) for script in ("random", "parrot"))
+    assert "fails the competence gate" in str(report("distance"))
+    card(
+        "| `alone`, the gate " + row(*(f"`{version}`" for version in right.index[1:])),
+        row("SmolLM3", f"{alone}: it fails", *others),
+        f"`near misses 1600`, is {in_points(planned('alone minus near misses 1600'))}",
+        *(f"each beat those near misses ({chance})" for chance in beaten),
+        f"whether filler does harm ({p(planned('alone minus filler 1600').holm_p)})",
+        f"`random` got {luck} and `parrot` {parrot} throughout",
+        "can expect {}, {} and {} in".format(*map(right_by_any_line, right.index[:3])),
+    )
+    readme(
+        f"right {right['filler 1600']} times in {len(table('distance', condition='map'))} among "
+        f"unrelated lines, {right['near misses 1600']} times among",
+        f"and {right['map']} times once code added a map",
     )

@@ -15,16 +15,15 @@ from results import (
     WHOLE,
     contrast,
     deciding,
-    first_wrong_sizes,
     games,
     hints_left_by_the_cut,
     misled_under_pin,
     parrots_replies,
     points,
     report,
+    right_by_any_line,
     rows,
     seeds,
-    stale_notes,
     table,
     wins,
 )
@@ -259,45 +258,55 @@ def test_the_gap_on_three_models(lesson):
 def test_maps(lesson):
     it = lesson(6)
     assert it.mapped.won and not it.lost.won
-    step = it.chart(it.transcript).open_ends[0]
+    step = it.chart(it.lost.transcript).open_ends[0]
     (jam,) = [turn.turn for turn in it.lost.log if f"{step} switch jammed" in turn.observation]
     after = it.lost.log[jam - 1 :]
     assert {turn.intent for turn in after} == {"purple", "yellow"}
-    long, sizes = partial(wins, "maps", condition="6 steps"), first_wrong_sizes()
-    short = table("maps", condition="2 steps").groupby("policy")
-    won, spent = short.won.sum(), short.tokens.mean()
-    assert won["full"] > won[["trusting_map", "both_stale"]].max() and not won["misread_map"]
-    assert 1.3 < spent["both"] / spent["full"] < 1.4 and won["both"] <= won["full"]
-    assert "Done: blue (The blue switch jammed" in it.own.log[2].window[1]
-    assert table("own_notes", policy="own_map").false_notes.max() == 0
-    noisy = partial(wins, "buried", policy="full", yardstick=None)
-    buried = contrast("buried", "4000 tokens of noise: map_only minus full")
-    gate = table(DATA / "buried" / "gate")
-    own = partial(wins, "own_notes", condition="6 steps")
-    authors = contrast("own_notes", "noted_errand, 6 steps: own_map minus map_only")
-    longest = max(turn.prompt_tokens for episode in games("buried") for turn in episode.log)
-    first_wrong = next(turn for turn in it.lost.log if turn.kind != "goal")
+    repeats = (it.wrong.intent == it.wrong.next).groupby(it.wrong.policy).agg(["sum", "size"])
+    saved, more_wins = (
+        [contrast("maps", f"{n} steps: restart_with_map minus restart", measure) for n in (6, 2)]
+        for measure in ("wasted_turns", "won")
+    )
+    assert all(test.value > 0 and test.holm_p > 0.05 for test in more_wins)
+    long, own = (partial(wins, name, condition="6 steps") for name in ("maps", "own_notes"))
     it.says(
-        f"On seed {it.lost.setup.seed}, only {first_wrong.prompt_tokens} tokens",
         f"On seed {it.lost.setup.seed}, {step}. The line for turn {jam} says that it jammed",
         f"spends its last {len(after)} turns",
-        f"on the same {seeds('maps')} seeds",
-        f"{long(policy='map_only')} wins against {long(policy='full')} ({p(it.tests.p.iloc[0])}), "
-        f"where random moves won {wins('maps', condition='6 steps, random')}",
-        f"still loses {seeds('maps') - long(policy='map_only')} games with the map",
-        f"in all {len(sizes)} games at only {min(sizes)} to {max(sizes)} tokens",
-        f"it wins only {won['full']} of these seeds",
-        f"from {it.buried.noise.min():.0f} tokens to {it.buried.noise.max():,.0f}",
-        f"Among 4,000 tokens, the map won {wins('buried', policy='map_only')} games and the "
-        f"transcript {noisy(noise=4000)} ({p(buried.p)}). "
-        f"Random moves won {wins('buried', yardstick='random')}",
-        f"The shortest transcript won only {noisy(noise=200)}",
-        f"with {gate.won.sum()} wins of {len(gate)} on other seeds",
-        f"In {authors.seeds} games the flags were never wrong",
-        f"a false note in {stale_notes()} games",
-        f"won {own(policy='own_map')} games of {authors.seeds}, the code's "
-        f"{own(policy='map_only')} ({p(authors.p)}), and no map {own(policy='full')}",
-        f"has under {np.ceil(longest / 1000):.0f},000 tokens",
+        "a wrong move {} times in {}".format(*repeats.loc["full"]),
+        f"did so once in {repeats['size']['map_only']}",
+        f"half-way through {seeds('maps')} errands",
+        f"about {-saved[0].value:.0f} a game on the long errand, and {-saved[1].value:.0f} on",
+        f"planned tests ({p(max(test.holm_p for test in saved))} at most)",
+        f"Of {seeds('maps')} long errands, this map won {long(policy='trusting_map')}, "
+        f"and the checked map {long(policy='map_only')}",
+        f"it won {own(policy='own_map')} games of {seeds('own_notes')}, "
+        f"and with the code's {own(policy='map_only')}",
+    )
+    assert repeats["sum"]["map_only"] == 1 and it.turns.episode.nunique() == 80
+
+
+def test_near_misses_and_a_map(lesson):
+    it = lesson(6)
+    right, planned = won_by(it.answers, "version"), partial(contrast, "distance")
+    asked, filler, near = len(it.answers) // len(right), "filler 1600", "near misses 1600"
+    for version in ("alone", near, filler):
+        for thing, place in it.where_things_are(it.log_of(version)).items():
+            assert f"{thing}: {place}" in it.log_of("map")[-1]
+    sizes = it.study.turns.merge(it.answers[["episode", "version"]]).groupby("version")
+    assert sizes.prompt_tokens.min().idxmax() == "map"
+    largest_p = max(planned(f"{v} minus {near}").holm_p for v in ("alone", filler, "map"))
+    it.says(
+        f"It has {seeds('distance')} logs",
+        f"alone it got {right['alone']} of {asked} right, and among filler {right[filler]}",
+        f"took it to {right['near misses 400']}, and the long one to {right[near]}",
+        f"With the map it got {right['map']}",
+        f"gave {right[filler]} right answers of {asked} among filler, and {right[near]} among",
+        f"from those {right[near]} to {right['map']}",
+        f"to the long near misses ({p(largest_p)} each). Luck expects {asked / 6:.0f}",
+        f"does some harm ({p(planned('alone minus filler 1600').holm_p)})",
+        f"no prompt had over {np.ceil(sizes.prompt_tokens.max().max() / 100) * 100:,.0f} tokens",
+        f"alone it got {right['alone']}, and we ask for {0.85 * asked:.0f}",
+        f"{right_by_any_line('alone')} alone, and {right_by_any_line(near)} among near misses",
     )
 
 
@@ -385,7 +394,7 @@ def test_guessability(lesson):
         f"{followed} out of {signed}, where a coin would follow {signed // 2}",
         f"Those {signed} runs come from only {len(it.by_seed)} seeds",
         f"both models followed {min(followed, large.followed.sum())} signs of {signed}",
-        f"drew it off in {smol_misled} runs of {seeds('signs')} ({p(misled_under_pin('signs').p)})",
+        f"misled it in {smol_misled} runs of {seeds('signs')} ({p(misled_under_pin('signs').p)})",
         f"{len(guessable)} are guessable",
         "usually listens on 5432, and twice the model says so",
         f"so all {len(it.probes['currency'].untold)} replies are right",
@@ -457,7 +466,7 @@ def test_your_own_agents_loop_and_bill(lesson):
     )
 
 
-def test_your_own_agent_quotes_the_benchmark_as_the_docs_give_it():
+def test_the_lesson_and_the_readme_quote_the_benchmark_as_the_docs_give_it():
     """The public logs are not shipped, so the docs' table stands for them."""
     docs = (HOME / "docs" / "your_agent.md").read_text("utf-8")
     runs, uses = re.search(r"On (\d+) runs of.*?calls make ([\d,]+)", docs, re.S).groups()
@@ -473,6 +482,12 @@ def test_your_own_agent_quotes_the_benchmark_as_the_docs_give_it():
         f"calls used {uses} earlier values. With room for {most} tokens, plain trimming would "
         f"have lost {trimmed[-1]} of them, and the ledger {ledger[-1]}",
         f"With room for only {least} tokens, it loses more",
+    )
+    says(
+        HOME / "README.md",
+        f"In {runs} public runs of GPT-4o, trimming to {most} tokens would have hidden "
+        f"{trimmed[-1]} of the {uses} earlier values that its calls used, and our ledger "
+        f"{ledger[-1]}",
     )
 
 
