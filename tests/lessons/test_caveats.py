@@ -384,20 +384,19 @@ def test_which_part_of_a_record_a_model_uses():
     )
 
 
-def test_a_model_guesses_where_a_parrot_cannot():
-    model = right_in("guessing_8b")
-    test = contrast("guessing_8b", "described minus no hint")
-    waiting = contrast("guessing_8b", "no hint minus last turn", "explored")
-    explored = table("guessing_8b", yardstick=None).groupby("version").explored.sum()
-    (luck,) = set(right_in("guessing_8b", "random"))
+@pytest.mark.parametrize("model, name", [("Granite 8B", "guessing_8b"), ("SmolLM3", "guessing")])
+def test_a_model_guesses_where_a_parrot_cannot(model, name):
+    right, test = right_in(name), contrast(name, "described minus no hint")
+    waiting = contrast(name, "no hint minus last turn", "explored")
+    explored = table(name, yardstick=None).groupby("version").explored.sum()
+    (luck,) = set(right_in(name, "random"))
     card(
-        f"| Sensible choices of {test.seeds} | " + " | ".join(f"`{v}`" for v in model.index),
-        row("Granite 8B", *model),
-        row("`parrot`", *right_in("guessing_8b", "parrot")),
+        f"| Sensible choices of {test.seeds} | " + " | ".join(f"`{v}`" for v in right.index),
+        row(model, *right),
+        row("`parrot`", *right_in(name, "parrot")),
         f"`random` got {luck} in every version",
-        f"is {in_points(test)}",
-        f"explored {explored['no hint']} times, and {explored['last turn']} when told that it was "
-        f"the last turn ({p(waiting.holm_p)}",
+        f"{in_points(test)} for {model}",
+        f"from {explored['no hint']} to {explored['last turn']} ({p(waiting.holm_p)})",
     )
 
 

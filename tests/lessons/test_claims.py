@@ -384,6 +384,8 @@ def test_guessability(lesson):
         f"{sensible['no hint']} times with no hint",
         f"planned tests ({p(max(headline.p, it.following.p))})",
         f"luck expects {headline.seeds // 4} of {headline.seeds}",
+        f"SmolLM3 guesses too: {wins('guessing', condition='described')} from a description, "
+        f"against {wins('guessing', condition='no hint')}",
         f"On seed {it.first.setup.seed}, with no sign",
         f"On seed {it.first.setup.seed} it is less sure of the wrong sign",
         f"forks on {seeds('signs')} seeds",
