@@ -359,7 +359,7 @@ def right_in(name, player=None, **columns):
 
 
 def test_which_part_of_a_record_a_model_uses():
-    names = {"Granite 8B": "reopening_8b"}
+    names = {"Granite 8B": "reopening_8b", "SmolLM3": "reopening"}
     halves = {"unguessable": list(range(20)), "implied": list(range(20, 40))}
     for model, name in names.items():
         for half, its_seeds in halves.items():
@@ -373,10 +373,10 @@ def test_which_part_of_a_record_a_model_uses():
         planned_row("implied: outcome alone minus flag", names.values()),
         planned_row("four parts minus cut output", names.values()),
         planned_row("glance minus thorough", names.values(), "tried_again"),
-        f"fails the gate, with {score(gate('reopening_8b'))}",
+        f"Granite with {score(gate('reopening_8b'))} and SmolLM3 with {score(gate('reopening'))}",
         f"hint in {hints_left_by_the_cut()} of those 20",
     )
-    assert (report("reopening_8b").paired.holm_p < 0.05).sum() == 3
+    assert [(report(name).paired.holm_p < 0.05).sum() for name in names.values()] == [3, 1]
     implied = right_in("reopening_8b", task="reopening", seed=halves["implied"])
     readme(
         f"whether to retry {implied['outcome alone']} times in 40, "

@@ -328,6 +328,10 @@ def test_closed_doors(lesson):
     ]
     assert headline.p > 0.05 and planned("four parts minus whole output").holm_p > 0.05
     hub = partial(wins, "doors_8b", condition="changing world")
+    small = table("reopening", task="reopening", yardstick=None)
+    small_told = won_by(small.query("seed >= 20"), "version")
+    assert won_by(small, "version").idxmax() == "whole output"
+    assert contrast("reopening", "glance minus thorough", "tried_again").value < 0.1
     it.says(
         f"On seed {it.forgetful.setup.seed} it searches the white room",
         f"has {seeds('reopening_8b')} dead ends",
@@ -345,6 +349,7 @@ def test_closed_doors(lesson):
         f"planned tests ({p(max(test.holm_p for test in found))} at most)",
         f"got {total['four parts']} of {2 * asked} right, and we ask for {0.85 * 2 * asked:.0f}",
         f"the useful line in {hints_left_by_the_cut()} of the {headline.seeds} scenes",
+        f"used the reason ({small_told['outcome alone']} against {small_told['flag']})",
         f"{hub(policy='traces')} wins in {seeds('doors_8b')}, against {hub(policy='records')}",
     )
 
