@@ -400,23 +400,37 @@ def test_a_model_guesses_where_a_parrot_cannot(model, name):
     )
 
 
-def test_near_misses_do_more_harm_than_length():
-    right, planned = right_in("distance"), partial(contrast, "distance")
-    alone, *others = right
-    beaten = {p(planned(f"{v} minus near misses 1600").holm_p) for v in ("filler 1600", "map")}
-    (luck,), (parrot,) = (set(right_in("distance", script)) for script in ("random", "parrot"))
+@pytest.mark.parametrize("name, model", [("distance_8b", "Granite"), ("distance", "SmolLM3")])
+def test_near_misses_do_more_harm_than_filler(name, model):
+    planned = partial(contrast, name)
+    gains = [planned(f"{version} minus near misses 1600") for version in ("filler 1600", "map")]
+    (luck,), (parrot,) = (set(right_in(name, script)) for script in ("random", "parrot"))
+    assert all(gain.value > 0 for gain in gains)
+    card(
+        f"{in_points(planned('alone minus near misses 1600'))} for {model}",
+        *(f"each beat those near misses ({p(gain.holm_p)})" for gain in gains),
+        f"`random` got {luck} and `parrot` {parrot} throughout",
+    )
+
+
+def test_a_fact_in_view_can_be_lost():
+    right, (alone, *others) = right_in("distance_8b"), right_in("distance")
+    harm, unsure = (contrast(n, "alone minus filler 1600") for n in ("distance_8b", "distance"))
+    long = table("distance_8b", yardstick=None, version=list(right.index[2:]))
+    sizes = study("distance_8b").turns.merge(long[["episode"]]).prompt_tokens
+    assert "passes the competence gate" in str(report("distance_8b")) and harm.value > 0
     assert "fails the competence gate" in str(report("distance"))
     card(
         "| `alone`, the gate " + row(*(f"`{version}`" for version in right.index[1:])),
+        row("Granite 8B", *right),
         row("SmolLM3", f"{alone}: it fails", *others),
-        f"`near misses 1600`, is {in_points(planned('alone minus near misses 1600'))}",
-        *(f"each beat those near misses ({chance})" for chance in beaten),
-        f"whether filler does harm ({p(planned('alone minus filler 1600').holm_p)})",
-        f"`random` got {luck} and `parrot` {parrot} throughout",
+        f"harmed Granite ({p(harm.holm_p)}); for SmolLM3 we could not tell ({p(unsure.holm_p)})",
         "can expect {}, {} and {} in".format(*map(right_by_any_line, right.index[:3])),
+        f"the long prompts average {round(sizes.mean(), -2):,.0f}",
     )
     readme(
-        f"right {right['filler 1600']} times in {len(table('distance', condition='map'))} among "
-        f"unrelated lines, {right['near misses 1600']} times among",
-        f"and {right['map']} times once code added a map",
+        f"right {right['alone']} times in {len(long) // 3} after eight events, "
+        f"{right['filler 1600']} when unrelated lines surrounded them, "
+        f"{right['near misses 1600']} when",
+        f"and {right['map']} once code added a map",
     )

@@ -276,7 +276,7 @@ def test_maps(lesson):
         f"did so once in {repeats['size']['map_only']}",
         f"half-way through {seeds('maps')} errands",
         f"about {-saved[0].value:.0f} a game on the long errand, and {-saved[1].value:.0f} on",
-        f"planned tests ({p(max(test.holm_p for test in saved))} at most)",
+        f"saved after a restart ({p(max(test.holm_p for test in saved))} at most)",
         f"Of {seeds('maps')} long errands, this map won {long(policy='trusting_map')}, "
         f"and the checked map {long(policy='map_only')}",
         f"it won {own(policy='own_map')} games of {seeds('own_notes')}, "
@@ -287,26 +287,32 @@ def test_maps(lesson):
 
 def test_near_misses_and_a_map(lesson):
     it = lesson(6)
-    right, planned = won_by(it.answers, "version"), partial(contrast, "distance")
-    asked, filler, near = len(it.answers) // len(right), "filler 1600", "near misses 1600"
+    right, planned = won_by(it.answers, "version"), partial(contrast, "distance_8b")
+    asked = len(it.answers) // len(right)
+    filler, near, short = "filler 1600", "near misses 1600", "near misses 400"
     for version in ("alone", near, filler):
         for thing, place in it.where_things_are(it.log_of(version)).items():
             assert f"{thing}: {place}" in it.log_of("map")[-1]
-    sizes = it.study.turns.merge(it.answers[["episode", "version"]]).groupby("version")
-    assert sizes.prompt_tokens.min().idxmax() == "map"
-    largest_p = max(planned(f"{v} minus {near}").holm_p for v in ("alone", filler, "map"))
+    assert it.log_of("map")[:-1] == it.log_of(near)
+    assert right_by_any_line(filler) == right_by_any_line("alone")
+    tests = [planned(f"{version} minus {near}") for version in ("alone", filler, "map")]
+    tests.append(planned(f"alone minus {filler}"))
+    small = won_by(table("distance", yardstick=None), "version")
     it.says(
-        f"It has {seeds('distance')} logs",
-        f"alone it got {right['alone']} of {asked} right, and among filler {right[filler]}",
-        f"took it to {right['near misses 400']}, and the long one to {right[near]}",
+        f"It has {seeds('distance_8b')} logs",
+        f"Granite gets {right['alone']} of {asked} right",
+        f"Filler took it to {right[filler]}",
+        f"took it to {right[near]}, and even 400 tokens of them left only {right[short]}",
         f"With the map it got {right['map']}",
-        f"gave {right[filler]} right answers of {asked} among filler, and {right[near]} among",
+        f"gave {right['alone']} right answers of {asked} after {len(it.log_of('alone'))} events, "
+        f"{right[filler]} when filler surrounded them, and {right[near]} when",
         f"from those {right[near]} to {right['map']}",
-        f"to the long near misses ({p(largest_p)} each). Luck expects {asked / 6:.0f}",
-        f"does some harm ({p(planned('alone minus filler 1600').holm_p)})",
-        f"no prompt had over {np.ceil(sizes.prompt_tokens.max().max() / 100) * 100:,.0f} tokens",
-        f"alone it got {right['alone']}, and we ask for {0.85 * asked:.0f}",
-        f"{right_by_any_line('alone')} alone, and {right_by_any_line(near)} among near misses",
+        f"Luck expects {asked / 6:.0f}",
+        f"gain are planned tests ({p(max(test.holm_p for test in tests))} each)",
+        f"from {right_by_any_line('alone')} alone to {right_by_any_line(near)} among near misses",
+        f"fell from {small['alone']} to {small[near]} among near misses, and got {small['map']}",
+        f"which asks for {0.85 * asked:.0f}",
+        f"filler harmed it ({p(contrast('distance', f'alone minus {filler}').holm_p)})",
     )
 
 
