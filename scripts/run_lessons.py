@@ -8,13 +8,14 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from doomrot_kit import KitError
+from doomrot_kit import KitError, tokens
 from doomrot_kit.course.lab import lesson_called
 from doomrot_kit.paths import LESSONS
 from doomrot_kit.stills import keep_stills
 
 
 def executed(path: Path, store_widget_state: bool = False) -> nbformat.NotebookNode:
+    tokens("warm")  # fetches the tokenizer now, so that no output holds its progress bar
     lesson = nbformat.read(path, as_version=4)
     client = NotebookClient(lesson, store_widget_state=store_widget_state, record_timing=False)
     with tempfile.TemporaryDirectory() as folder:  # a lesson may write files
