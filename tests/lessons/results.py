@@ -40,6 +40,11 @@ def wins(name, **columns):
     return int(table(name, **columns).won.sum())
 
 
+def right_in(name, player=None, **columns):
+    """The right answers in each version of a study's scenes: the model's, or a script's."""
+    return table(name, yardstick=player, **columns).groupby("version", sort=False).won.sum()
+
+
 def score(name, **columns):
     return f"{wins(name, **columns)}/{len(table(name, **columns))}"
 

@@ -20,6 +20,7 @@ from results import (
     points,
     report,
     right_by_any_line,
+    right_in,
     score,
     seeds,
     stale_notes,
@@ -352,10 +353,6 @@ def planned_row(comparison, names, measure="won"):
         chance = p(test.p if test.headline else test.holm_p)
         cells.append(f"{points(test.value)} ({points(test.low)} to {points(test.high)}), {chance}")
     return row(comparison, *cells)
-
-
-def right_in(name, player=None, **columns):
-    return table(name, yardstick=player, **columns).groupby("version", sort=False).won.sum()
 
 
 def test_which_part_of_a_record_a_model_uses():

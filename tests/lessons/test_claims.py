@@ -22,6 +22,7 @@ from results import (
     points,
     report,
     right_by_any_line,
+    right_in,
     rows,
     seeds,
     table,
@@ -297,7 +298,7 @@ def test_near_misses_and_a_map(lesson):
     assert right_by_any_line(filler) == right_by_any_line("alone")
     tests = [planned(f"{version} minus {near}") for version in ("alone", filler, "map")]
     tests.append(planned(f"alone minus {filler}"))
-    small = won_by(table("distance", yardstick=None), "version")
+    small = right_in("distance")
     it.says(
         f"It has {seeds('distance_8b')} logs",
         f"Granite gets {right['alone']} of {asked} right",
@@ -334,9 +335,8 @@ def test_closed_doors(lesson):
     ]
     assert headline.p > 0.05 and planned("four parts minus whole output").holm_p > 0.05
     hub = partial(wins, "doors_8b", condition="changing world")
-    small = table("reopening", task="reopening", yardstick=None)
-    small_told = won_by(small.query("seed >= 20"), "version")
-    assert won_by(small, "version").idxmax() == "whole output"
+    small_told = right_in("reopening", task="reopening", seed=list(range(20, 40)))
+    assert right_in("reopening", task="reopening").idxmax() == "whole output"
     assert contrast("reopening", "glance minus thorough", "tried_again").value < 0.1
     it.says(
         f"On seed {it.forgetful.setup.seed} it searches the white room",
