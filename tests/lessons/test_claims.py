@@ -299,6 +299,10 @@ def test_near_misses_and_a_map(lesson):
     tests = [planned(f"{version} minus {near}") for version in ("alone", filler, "map")]
     tests.append(planned(f"alone minus {filler}"))
     small = right_in("distance")
+    errands = partial(wins, "buried", policy="full", yardstick=None)
+    in_games = [contrast("maps", f"{n} steps: near-miss minus plain filler") for n in (2, 6)]
+    in_games.append(contrast("buried", "longest transcript minus shortest"))
+    assert all(test.p > 0.05 for test in in_games)
     it.says(
         f"It has {seeds('distance_8b')} logs",
         f"Granite gets {right['alone']} of {asked} right",
@@ -312,6 +316,8 @@ def test_near_misses_and_a_map(lesson):
         f"gain are planned tests ({p(max(test.holm_p for test in tests))} each)",
         f"from {right_by_any_line('alone')} alone to {right_by_any_line(near)} among near misses",
         f"fell from {small['alone']} to {small[near]} among near misses, and got {small['map']}",
+        f"won {errands(noise=200)} errands of {seeds('buried')} among the least chatter, "
+        f"and {errands(noise=4000)} among the most",
         f"which asks for {0.85 * asked:.0f}",
         f"filler harmed it ({p(contrast('distance', f'alone minus {filler}').holm_p)})",
     )
